@@ -1,0 +1,1 @@
+"""Question sets, scoring, distributed runs and comparison."""

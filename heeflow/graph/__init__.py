@@ -1,0 +1,1 @@
+"""Loading, checking and drawing graphs, and the protocol that operators follow."""

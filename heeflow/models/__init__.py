@@ -1,0 +1,1 @@
+"""The model roles (detector, encoder, vlm) and the backends that fill them."""

@@ -1,0 +1,1 @@
+"""A search or a run as HTML, pictures and plots."""

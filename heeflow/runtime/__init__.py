@@ -1,0 +1,1 @@
+"""The scheduler: walks graphs, batches model calls, caches and records the trace."""

@@ -1,0 +1,137 @@
+"""What goes into a search and what comes out. `result.json` and `trace.json` are these classes as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from heeflow.vision.box import Box
+from heeflow.vision.picture import Picture
+from heeflow.vision.reading import ImageSource
+from heeflow.vision.view import View
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Query:
+    """One question about one image."""
+
+    image: ImageSource
+    question: str
+    options: tuple[str, ...] = ()
+    region: Box | None = None
+    """Search only this part of the image."""
+    other_options: tuple[tuple[str, ...], ...] = ()
+    """Further lists of options, each answered from the same finished search."""
+    answer_prompt: str | None = None
+    """A benchmark's own wording of the final prompt, in which {question}, and {options} as "A. text" lines or
+    {bracketed_options} as "(A) text" lines, are filled in."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something that a node made, to be drawn on the picture."""
+
+    kind: str
+    """entity, cluster, residual, tile, focus, evidence, or any kind that an operator chooses."""
+    slot: str
+    """The slot it was written to, such as Entities, Candidates, Focus or Evidence."""
+    boxes: tuple[Box, ...]
+    label: str = ""
+    scores: dict[str, float] = field(default_factory=dict)
+    id: str | None = None
+    """Regions have an id and, the root aside, a parent: together they make the search tree."""
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One item of work that a node asked of a model."""
+
+    role: str
+    model: str
+    method: str
+    views: tuple[View, ...]
+    sizes: tuple[tuple[int, int], ...]
+    """The size at which the model saw each view."""
+    text: str
+    output: str | dict[str, float] | None
+    """A VLM's reply or the probability of each choice; a detector's counts of kept and dropped boxes."""
+    cached: bool
+    seconds: float
+    """This item's share of its batch."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """One visit to a node."""
+
+    node: str
+    op: str
+    route: str | None
+    step: int
+    """How many regions had been expanded by the end of the visit."""
+    target: str | None
+    """What the sub-search that made the visit looks for; None at the top level."""
+    start: float
+    seconds: float
+    """Without the time of any sub-search, whose visits are events of their own."""
+    marks: tuple[Mark, ...] = ()
+    calls: tuple[Call, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every step of one search, with all that is needed to repeat it."""
+
+    question: str
+    options: tuple[str, ...]
+    image: str
+    image_size: tuple[int, int]
+    setup: dict[str, Any]
+    """`Engine.describe()`: graph (resolved), preset, device, models, versions and hardware."""
+    decode_seconds: float
+    events: tuple[Event, ...]
+    format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One evidence box, with what it shows and how sure the search is of that."""
+
+    box: Box
+    target: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """An answer, how sure it is, and where it was read from."""
+
+    answer: str
+    choice: str | None
+    confident: bool
+    score: float
+    evidence: list[Box]
+    findings: list[Finding]
+    image_size: tuple[int, int]
+    steps: int
+    calls: dict[str, int]
+    """Items that each role's model really ran."""
+    cached: dict[str, int]
+    """Items that earlier work had already answered."""
+    seconds: float
+    image: str
+    question: str
+    notes: tuple[str, ...]
+    other_answers: list[tuple[str, str | None]]
+    """The answer and choice for each of the query's `other_options`."""
+    trace: Trace = field(repr=False)
+    picture: Picture = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of `heeflow run --json`, as plain JSON values."""
+        fields = {name: value for name, value in vars(self).items() if name not in ("trace", "picture")}
+        return dict(to_jsonable_python(fields))

@@ -1,0 +1,1 @@
+"""Values and pure geometry: pictures, boxes, views, entities and regions."""

@@ -1,0 +1,81 @@
+"""How part of a picture is shown to a model."""
+
+from dataclasses import dataclass
+
+from PIL import Image, ImageDraw, ImageOps
+
+from heeflow.vision.box import Box
+from heeflow.vision.geometry import squeeze
+from heeflow.vision.picture import Picture
+
+GREY = (127, 127, 127)
+
+
+@dataclass(frozen=True)
+class View:
+    """A recipe for one image: a crop, a masked crop, a crop with outlines, or a mosaic."""
+
+    box: Box
+    hide: tuple[Box, ...] = ()
+    """Painted over with `blank`."""
+    outline: tuple[Box, ...] = ()
+    """Outlined in red."""
+    pieces: tuple[Box, ...] = ()
+    """Makes the view a mosaic of these alone, in their own layout, with empty rows and columns deleted."""
+    blank: tuple[int, int, int] = GREY
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height at the picture's own resolution."""
+        return Box.around(squeeze(self.pieces)).size if self.pieces else self.box.size
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A view of a picture. Each model renders it at the size it wants."""
+
+    picture: Picture
+    view: View
+
+    def render(self, size: tuple[int, int]) -> Image.Image:
+        """The view at exactly `size`."""
+        view = self.view
+        if view.pieces:
+            return self._mosaic(size)
+        image = self.picture.crop(view.box, size)
+        canvas, draw = Box(0, 0, *size), ImageDraw.Draw(image)
+        for box in view.hide:
+            if (hidden := _project(box, view.box, canvas)).area:
+                image.paste(view.blank, hidden)
+        for box in view.outline:
+            if (edge := _project(box, view.box, canvas)).area:
+                draw.rectangle((edge.x0, edge.y0, edge.x1 - 1, edge.y1 - 1), None, "red", max(1, max(size) // 120))
+        return image
+
+    def fit(self, side: int) -> Image.Image:
+        """The view shrunk or enlarged until its longer side is `side`."""
+        width, height = self.view.size
+        scale = side / max(width, height)
+        return self.render((max(1, round(width * scale)), max(1, round(height * scale))))
+
+    def square(self, side: int) -> Image.Image:
+        """The view in the middle of a square, padded rather than squashed."""
+        return ImageOps.pad(self.fit(side), (side, side), color=self.view.blank)
+
+    def _mosaic(self, size: tuple[int, int]) -> Image.Image:
+        places = squeeze(self.view.pieces)
+        layout, image = Box.around(places), Image.new("RGB", size, self.view.blank)
+        for piece, place in zip(self.view.pieces, places, strict=True):
+            target = _project(place, layout, Box(0, 0, *size))
+            image.paste(self.picture.crop(piece, target.size), target[:2])
+        return image
+
+
+def _project(box: Box, source: Box, canvas: Box) -> Box:
+    """Where `box` lands when `source` is stretched over `canvas`."""
+    return canvas.part(
+        (box.x0 - source.x0) / source.width,
+        (box.y0 - source.y0) / source.height,
+        (box.x1 - source.x0) / source.width,
+        (box.y1 - source.y0) / source.height,
+    )

@@ -1,0 +1,1 @@
+"""The built-in operators, written against the public API like anyone else's."""
