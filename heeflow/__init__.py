@@ -1,0 +1,81 @@
+"""Search a high-resolution image, then answer from what was found. These names are the public API."""
+
+from heeflow.api import Result, Searcher, load
+from heeflow.errors import HeeflowError, InputError, ModelError, OperatorError
+from heeflow.graph.choices import fill, letters, read_choice
+from heeflow.graph.handles import Body, Detector, Encoder, Vlm
+from heeflow.graph.operator import Operator
+from heeflow.graph.slots import (
+    Candidates,
+    Clusters,
+    Embeddings,
+    Entities,
+    Evidence,
+    Focus,
+    Frontier,
+    Order,
+    Question,
+    Reply,
+    Scene,
+    Slot,
+    Target,
+    Targets,
+)
+from heeflow.models.backend import Backend, Host
+from heeflow.models.roles import Detections, DetectorModel, EncoderModel, Prompt, Sweep, Vector, VlmModel
+from heeflow.plugins import Count, Share
+from heeflow.vision import geometry
+from heeflow.vision.box import Box
+from heeflow.vision.picture import Picture
+from heeflow.vision.region import Entity, Region
+from heeflow.vision.view import Shot, View
+
+__all__ = [
+    "Backend",
+    "Body",
+    "Box",
+    "Candidates",
+    "Clusters",
+    "Count",
+    "Detections",
+    "Detector",
+    "DetectorModel",
+    "Embeddings",
+    "Encoder",
+    "EncoderModel",
+    "Entities",
+    "Entity",
+    "Evidence",
+    "Focus",
+    "Frontier",
+    "HeeflowError",
+    "Host",
+    "InputError",
+    "ModelError",
+    "Operator",
+    "OperatorError",
+    "Order",
+    "Picture",
+    "Prompt",
+    "Question",
+    "Region",
+    "Reply",
+    "Result",
+    "Scene",
+    "Searcher",
+    "Share",
+    "Shot",
+    "Slot",
+    "Sweep",
+    "Target",
+    "Targets",
+    "Vector",
+    "View",
+    "Vlm",
+    "VlmModel",
+    "fill",
+    "geometry",
+    "letters",
+    "load",
+    "read_choice",
+]

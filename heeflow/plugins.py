@@ -11,13 +11,18 @@ from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from heeflow.errors import InputError, unknown
 
 ENTRY_POINT_GROUP = "heeflow.plugins"
+
+Count = Annotated[int, Field(ge=1, le=100_000)]
+"""A setting that is a whole number of at least 1."""
+Share = Annotated[float, Field(ge=0, le=1)]
+"""A setting from 0 to 1."""
 
 
 class SettingError(InputError):

@@ -1,5 +1,6 @@
 """What goes into a search and what comes out. `result.json` and `trace.json` are these classes as JSON."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -129,9 +130,14 @@ class Result:
     other_answers: list[tuple[str, str | None]]
     """The answer and choice for each of the query's `other_options`."""
     trace: Trace = field(repr=False)
-    picture: Picture = field(repr=False)
+    find_picture: Callable[[], Picture] = field(repr=False, compare=False)
+
+    @property
+    def picture(self) -> Picture:
+        """The searched image. It is not held here, so that a long list of results stays small."""
+        return self.find_picture()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `heeflow run --json`, as plain JSON values."""
-        fields = {name: value for name, value in vars(self).items() if name not in ("trace", "picture")}
+        fields = {name: value for name, value in vars(self).items() if name not in ("trace", "find_picture")}
         return dict(to_jsonable_python(fields))

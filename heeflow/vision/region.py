@@ -61,7 +61,9 @@ class Region:
     @property
     def id(self) -> str:
         """Names the region in a trace."""
-        return blake2b(repr((self.boxes, self.kind, self.parent and self.parent.id)).encode(), digest_size=5).hexdigest()
+        return blake2b(
+            repr((self.boxes, self.kind, self.parent and self.parent.id)).encode(), digest_size=5
+        ).hexdigest()
 
     def scored(self, **scores: float) -> Region:
         """A copy with these named scores added."""

@@ -1,0 +1,5 @@
+# No weights: toy models that see coloured squares, for testing graphs and plug-ins.
+models:
+  detector: {use: scripted}
+  encoder: {use: scripted}
+  vlm: {use: scripted}

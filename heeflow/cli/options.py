@@ -1,0 +1,39 @@
+"""The arguments that several commands share, and the console for progress."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+progress = Console(stderr=True, highlight=False)
+
+GraphArgument = Annotated[
+    str, typer.Argument(metavar="GRAPH", help="A graph file, or a shipped graph such as default or ablations/grid.")
+]
+PresetOption = Annotated[
+    str | None,
+    typer.Option(
+        "--preset", metavar="NAME", help="Which models fill the roles: auto, cpu, gpu, paper, server, scripted."
+    ),
+]
+DeviceOption = Annotated[str | None, typer.Option("--device", metavar="D", help="cpu, cuda, cuda:1 or mps.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change one setting, such as nodes.gate.threshold=0.6. Repeatable."
+    ),
+]
+PluginOption = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file with your own operators or backends. Repeatable."),
+]
+TrustOption = Annotated[
+    bool, typer.Option("--trust", help="Let the graph file name backends that send images elsewhere or run code.")
+]
+ReuseOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--reuse", metavar="DIR", help="Keep model replies in this folder, so later runs pay only for new ones."
+    ),
+]

@@ -1,0 +1,78 @@
+"""Which backend fills each role: the preset's, then the graph's own, then the overrides."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from heeflow.errors import InputError, unknown
+from heeflow.graph.graph import BoundModel, Graph, Node
+from heeflow.graph.layers import Layer, merge_entry, read_layer, refusal, shipped_folder
+from heeflow.models.backend import ROLES, backends
+from heeflow.plugins import SettingError
+
+
+def presets() -> list[str]:
+    return ["auto", *sorted(path.stem for path in (shipped_folder() / "presets").glob("*.yaml"))]
+
+
+def bind_models(
+    layers: Sequence[Layer], preset: str, nodes: Iterable[Node], roles: Mapping[str, str]
+) -> dict[str, BoundModel]:
+    """Check every model entry, and keep those that `nodes` call. `roles` says what nodes use each name for."""
+    chooser = next((layer for layer in reversed(layers) if "preset" in layer.values), None)
+    preset_layer = read_layer(shipped_folder() / "presets" / f"{'cpu' if preset == 'auto' else preset}.yaml")
+    layers = [replace(preset_layer, trusted=preset == "auto" or bool(chooser and chooser.trusted)), *layers]
+    entries: dict[str, dict[str, Any]] = {}
+    trusted: dict[str, bool] = {}
+    for layer in layers:
+        for name, entry in layer.values.get("models", {}).items():
+            old = entries.get(name, {})
+            afresh = entry.get("use", old.get("use")) != old.get("use") or not old
+            trusted[name] = layer.trusted and (afresh or trusted[name])
+            entries[name] = merge_entry(old, entry, "use")
+    bound = {name: BoundModel(_backend(layers, name, entry, roles), trusted[name]) for name, entry in entries.items()}
+
+    used: dict[str, BoundModel] = {}
+
+    def use(name: str, asked_by: tuple[str, ...], chain: tuple[str, ...]) -> None:
+        if name not in bound or name in chain:
+            cause = "it is built on itself" if name in chain else unknown("model", name, bound)
+            raise refusal(layers, asked_by, cause)
+        for base in bound[name].backend.builds_on():
+            use(base, ("models", name), (*chain, name))
+        used[name] = bound[name]
+
+    for node in nodes:
+        for role, name in node.models.items():
+            use(name, key := ("nodes", node.name, "models"), ())
+            if used[name].backend.role != role:
+                raise refusal(layers, key, f"{name!r} fills the role {used[name].backend.role}, not {role}")
+    return used
+
+
+def _backend(layers: Sequence[Layer], name: str, entry: dict[str, Any], roles: Mapping[str, str]) -> Any:
+    settings = dict(entry)
+    role = settings.pop("role", name if name in ROLES else roles.get(name))
+    if role not in ROLES:
+        cause = f"no node uses it, and it has no 'role': {unknown('model', name, ROLES)}"
+        raise refusal(layers, ("models", name, "role"), unknown("role", role, ROLES) if role else cause)
+    use = settings.pop("use", None)
+    if not isinstance(use, str) or use not in backends(role):
+        cause = unknown(f"{role} backend", use, backends(role))
+        raise refusal(layers, ("models", name, "use"), cause if use else f"needs 'use': {', '.join(backends(role))}")
+    try:
+        return backends(role)[use].from_settings(settings)
+    except SettingError as error:
+        raise refusal(layers, ("models", name, error.key), error.message) from None
+
+
+def untrusted(graph: Graph) -> list[str]:
+    """What the graph's file would have a model do that the person running it has not asked for."""
+    risks = ((name, model.backend.risk()) for name, model in graph.models.items() if not model.trusted)
+    return [f"model {name!r} {risk}" for name, risk in risks if risk]
+
+
+def require_trust(graph: Graph) -> None:
+    """The one rule: a file alone never makes heeflow send an image or key anywhere, or run code."""
+    if risks := untrusted(graph):
+        raise InputError(f"{graph.name}: {'; '.join(risks)}. To allow that, pass --trust (trust=True in Python)")

@@ -1,0 +1,150 @@
+"""A graph as Mermaid, DOT or SVG text, made here with no system package or web service."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from html import escape
+from typing import Literal, NamedTuple
+
+import networkx as nx
+
+from heeflow.graph.graph import DONE, Graph, Node
+
+Format = Literal["mermaid", "dot", "svg"]
+
+_ROW, _HEIGHT, _LANE, _MARGIN, _CHARACTER = 66, 40, 18, 10, 6.3
+_ACCENT = "#d9480f"
+
+
+class _Edge(NamedTuple):
+    source: str
+    target: str
+    label: str
+
+
+def draw(graph: Graph, to: Format = "mermaid", changed: Collection[str] = ()) -> str:
+    """The diagram's text. In SVG, the nodes named in `changed` are highlighted."""
+    return _svg(graph, changed) if to == "svg" else {"mermaid": _mermaid, "dot": _dot}[to](graph)
+
+
+def _edges(graph: Graph) -> list[_Edge]:
+    """One edge for each pair of nodes. The end of a sub-search is drawn as a node."""
+    labels = defaultdict(list)
+    for node in graph.nodes.values():
+        if node.body:
+            labels[node.name, node.body].append("each")
+        for route, target in node.routes.items():
+            labels[node.name, target].append(route or "")
+    return [_Edge(source, target, ", ".join(filter(None, names))) for (source, target), names in labels.items()]
+
+
+def _caption(node: Node) -> str:
+    """The operator, with those of its settings that are not the default and are short enough to show."""
+    fields = type(node.operator).__dataclass_fields__
+    changed = (
+        f"{k}={v}" for k, v in node.operator.settings().items() if getattr(node.operator, k) != fields[k].default
+    )
+    return " ".join([node.op, *[text for text in changed if len(text) <= 20][:2]])
+
+
+def _captions(graph: Graph) -> dict[str, str]:
+    ends = {DONE: "back to the caller"} if any(edge.target == DONE for edge in _edges(graph)) else {}
+    return {name: _caption(node) for name, node in graph.nodes.items()} | ends
+
+
+def _mermaid(graph: Graph) -> str:
+    def text(words: str) -> str:
+        return "".join(char if char.isalnum() or char in " _-.,=" else f"#{ord(char)};" for char in words)
+
+    ids = {name: f"n{index}" for index, name in enumerate(_captions(graph))}
+    lines = ["flowchart TD", f"  start(( )) --> {ids[graph.start]}"]
+    lines += [f'  {ids[name]}["<b>{text(name)}</b><br/>{text(about)}"]' for name, about in _captions(graph).items()]
+    for source, target, label in _edges(graph):
+        lines.append(f"  {ids[source]} " + (f'-. "{text(label)}" .->' if label else "-->") + f" {ids[target]}")
+    return "\n".join(lines) + "\n"
+
+
+def _dot(graph: Graph) -> str:
+    def text(words: str) -> str:
+        return json.dumps(words, ensure_ascii=False)
+
+    lines = [f"digraph {text(graph.name)} {{", "  node [shape=box, style=rounded];", '  "" [shape=point];']
+    lines += [f"  {text(name)} [label={text(name + chr(10) + about)}];" for name, about in _captions(graph).items()]
+    lines.append(f'  "" -> {text(graph.start)};')
+    for source, target, label in _edges(graph):
+        lines.append(
+            f"  {text(source)} -> {text(target)}" + (f" [label={text(label)}, style=dashed];" if label else ";")
+        )
+    return "\n".join([*lines, "}"]) + "\n"
+
+
+def _rows(graph: Graph) -> dict[str, int]:
+    """One column: the search in the order that it is first walked, then the answering part."""
+    links = nx.DiGraph([edge[:2] for edge in _edges(graph)])
+    links.add_nodes_from(graph.nodes)
+    order = list(nx.dfs_preorder_nodes(links, graph.start))
+    order += [name for name in links if name not in order]
+    answering = list(nx.topological_sort(graph.flow.subgraph(graph.answering)))
+    order.sort(key=lambda name: 2 + answering.index(name) if name in answering else name == DONE)
+    return {name: row for row, name in enumerate(order)}
+
+
+def _svg(graph: Graph, changed: Collection[str]) -> str:
+    rows, captions, edges = _rows(graph), _captions(graph), _edges(graph)
+    half = max(60, *(max(len(name) * 1.25, len(about)) * _CHARACTER / 2 + 12 for name, about in captions.items()))
+    gap = 16 + max((len(edge.label) for edge in edges), default=0) * _CHARACTER
+    parts = [f'<circle cy="-24" r="4" fill="currentColor"/>{_arrow("M0 -20V-2", "")}']
+    # Edges that skip ahead run down the left; loops run up the right. Edges to one node share a lane.
+    spans: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for source, target, _ in edges:
+        if rows[target] != rows[source] + 1:
+            spans[1 if rows[target] <= rows[source] else -1, target] += [rows[source], rows[target]]
+    lanes: dict[tuple[int, str], int] = {}
+    for key, span in sorted(spans.items(), key=lambda item: max(item[1]) - min(item[1])):
+        crossed = (other for other in lanes if other[0] == key[0])
+        taken = {lanes[other] for other in crossed if min(spans[other]) <= max(span) and min(span) <= max(spans[other])}
+        lanes[key] = min(set(range(len(taken) + 1)) - taken)
+    exits: dict[tuple[int, str], int] = defaultdict(int)
+    for source, target, label in edges:
+        top, end = rows[source] * _ROW, rows[target] * _ROW
+        if rows[target] == rows[source] + 1:
+            parts += [_arrow(f"M0 {top + _HEIGHT}V{end - 2}", label), _label(7, top + _HEIGHT + 15, "start", label)]
+            continue
+        side = 1 if end <= top else -1
+        y = top + _HEIGHT - 4 - 13 * exits[side, source]
+        exits[side, source] += 1
+        lane = side * (half + gap + _LANE * lanes[side, target])
+        parts.append(_arrow(f"M{side * half:.0f} {y}H{lane:.0f}V{end + 7}H{side * (half + 2):.0f}", label))
+        parts.append(_label(side * (half + 7), y - 3, "start" if side > 0 else "end", label))
+    for name, row in rows.items():
+        colour = _ACCENT if name in changed else "currentColor"
+        parts.append(
+            f'<g class="node" data-node="{escape(name)}" transform="translate(0 {row * _ROW})" text-anchor="middle">'
+            f'<rect x="{-half:.0f}" width="{2 * half:.0f}" height="{_HEIGHT}" rx="8" fill="{colour}" '
+            f'fill-opacity="{0.18 if name in changed else 0.06}" stroke="{colour}" stroke-opacity="0.6"/>'
+            f'<text y="17" font-size="13" font-weight="600">{escape(name)}</text>'
+            f'<text y="32" opacity="0.7">{escape(captions[name])}</text></g>'
+        )
+    left, right = (
+        half + _MARGIN + max((gap + _LANE * lane for (its, _), lane in lanes.items() if its == side), default=0)
+        for side in (-1, 1)
+    )
+    width, height = round(left + right), len(rows) * _ROW + 16
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-left:.0f} -34 {width} {height}" width="{width}" '
+        f'height="{height}" font-family="system-ui, sans-serif" font-size="11" fill="currentColor" role="img">'
+        f"<title>{escape(graph.name)}</title>"
+        # Applies only where the SVG is the whole document; inside a page it takes the page's colour.
+        "<style>svg:root{color:#222;background:#fff}</style>"
+        '<marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="7" markerHeight="7" orient="auto">'
+        '<path d="M0 0L8 4L0 8z"/></marker>\n' + "\n".join(filter(None, parts)) + "\n</svg>\n"
+    )
+
+
+def _arrow(path: str, label: str) -> str:
+    dashes = ' stroke-dasharray="4 3"' if label else ""
+    return f'<path d="{path}" fill="none" stroke="currentColor" opacity="0.65"{dashes} marker-end="url(#arrow)"/>'
+
+
+def _label(x: float, y: float, anchor: str, label: str) -> str:
+    return label and f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" opacity="0.8">{escape(label)}</text>'

@@ -1,0 +1,173 @@
+"""The data that flows between operators. A search holds one value per slot type; a plug-in may define more types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from heeflow.models.roles import Vector
+from heeflow.vision.picture import Picture
+from heeflow.vision.region import Entity, Region
+from heeflow.vision.view import Shot, View
+
+Order = Literal["depth-first", "best-first"]
+
+
+class Slot:
+    """The base of every value that operators read and write."""
+
+    def shown(self) -> Sequence[Region | Entity]:
+        """What the trace draws on the picture when this value is written."""
+        return ()
+
+    def note(self) -> str:
+        """What the trace says when this value is written."""
+        return ""
+
+
+@dataclass(frozen=True)
+class Question(Slot):
+    """What the user asked. `answer_prompt` is a benchmark's own wording of the final prompt."""
+
+    text: str
+    options: tuple[str, ...] = ()
+    answer_prompt: str | None = None
+
+
+@dataclass(frozen=True)
+class Scene(Slot):
+    """The picture, and the region of it that is searched."""
+
+    picture: Picture
+    root: Region
+
+    def shot(self, view: View) -> Shot:
+        return Shot(self.picture, view)
+
+    def shots(self, views: Iterable[View]) -> tuple[Shot, ...]:
+        return tuple(map(self.shot, views))
+
+
+@dataclass(frozen=True)
+class Target(Slot):
+    """What this search looks for: the question itself or, in a sub-search, one thing that it names."""
+
+    phrase: str
+    every: bool = False
+    """Every instance is wanted, as for a count."""
+
+
+@dataclass(frozen=True)
+class Targets(Slot):
+    """The things that the question names."""
+
+    targets: tuple[Target, ...]
+
+    def note(self) -> str:
+        return "; ".join(("every " if target.every else "") + target.phrase for target in self.targets)
+
+
+@dataclass(frozen=True)
+class Focus(Slot):
+    """The region to expand next."""
+
+    region: Region
+
+    def shown(self) -> Sequence[Region]:
+        return (self.region,)
+
+
+@dataclass(frozen=True)
+class Entities(Slot):
+    """What the detector found in the focus."""
+
+    entities: tuple[Entity, ...]
+
+    def shown(self) -> Sequence[Entity]:
+        return self.entities
+
+
+@dataclass(frozen=True)
+class Embeddings(Slot):
+    """One vector for each entity."""
+
+    vectors: tuple[Vector, ...]
+
+
+@dataclass(frozen=True)
+class Clusters(Slot):
+    """Groups of entities. `final` marks the last level, below which the search does not go."""
+
+    groups: tuple[tuple[Entity, ...], ...]
+    final: bool = False
+
+
+@dataclass(frozen=True)
+class Candidates(Slot):
+    """The regions of the current level. `final` marks the last level, below which the search does not go."""
+
+    regions: tuple[Region, ...]
+    final: bool = False
+
+    def shown(self) -> Sequence[Region]:
+        return self.regions
+
+    def ranked(self, by: str = "score") -> list[Region]:
+        """Best first. Ties keep their order, and regions without that score come last."""
+        return sorted(self.regions, key=lambda region: -region.scores.get(by, -float("inf")))
+
+    def updated(self, regions: Iterable[Region]) -> Candidates:
+        """A copy in which each of `regions` takes the place of its earlier self."""
+        newer = {region: region for region in regions}
+        return replace(self, regions=tuple(newer.get(region, region) for region in self.regions))
+
+
+@dataclass(frozen=True)
+class Frontier(Slot):
+    """Scored regions that have not been expanded yet."""
+
+    regions: tuple[Region, ...] = ()
+    order: Order = "depth-first"
+
+    def pop(self) -> tuple[Region, Frontier]:
+        """The region to expand next, and the frontier without it. Ties go to the one that joined first."""
+        deepest_first = self.order == "depth-first"
+        best = max(self.regions, key=lambda region: (region.depth * deepest_first, region.score))
+        return best, replace(self, regions=tuple(region for region in self.regions if region is not best))
+
+
+@dataclass(frozen=True)
+class Evidence(Slot):
+    """The regions to answer from, one for each target or counted instance. With none, the whole scene is used."""
+
+    regions: tuple[Region, ...] = ()
+    confident: bool = False
+
+    @property
+    def score(self) -> float:
+        """That of the weakest region."""
+        return min((region.score for region in self.regions), default=0.0)
+
+    def shown(self) -> Sequence[Region]:
+        return self.regions
+
+
+@dataclass(frozen=True)
+class Reply(Slot):
+    """The answer: text, the chosen option's letter if there are options, and what it was read from."""
+
+    text: str
+    choice: str | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+
+    def note(self) -> str:
+        return self.text
+
+
+def first_slots(question: Question, scene: Scene) -> tuple[Slot, ...]:
+    """What every search starts with: the whole scene is both the focus and the only candidate."""
+    return question, scene, Target(question.text), Focus(scene.root), Candidates((scene.root,)), Frontier(), Evidence()
+
+
+FIRST_SLOT_TYPES = frozenset({Question, Scene, Target, Focus, Candidates, Frontier, Evidence})

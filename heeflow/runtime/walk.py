@@ -1,0 +1,131 @@
+"""One question's walk through a graph. Edges carry control; data flows through slots keyed by type."""
+
+import inspect
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from heeflow import limits
+from heeflow.errors import HeeflowError, ModelError, OperatorError
+from heeflow.graph.graph import DONE, Graph, Node
+from heeflow.graph.handles import Body, Handle
+from heeflow.graph.slots import Question, Reply, Slot, Target
+from heeflow.runtime.records import Call, Event
+from heeflow.runtime.scheduler import Scheduler, Station
+from heeflow.runtime.tracing import call_of, marks_of
+
+Slots = dict[type, Any]
+
+
+class Walk:
+    """Visits one node at a time and records each visit."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        stations: Mapping[str, Station],
+        scheduler: Scheduler,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        self.steps = 0
+        self.events: list[Event] = []
+        self._graph, self._stations, self._scheduler, self._on_event = graph, stations, scheduler, on_event
+        self._began = time.perf_counter()
+        self._visits_since_step = 0
+
+    async def search(self, first: Sequence[Slot]) -> tuple[str, Slots]:
+        """Walk from the start up to the answering part. Gives the node where that begins, and the slots."""
+        slots = _by_type(first)
+        stop = await self._follow(self._graph.start, slots, self._graph.max_steps, None, self._graph.answering)
+        return stop or self._graph.on_limit, slots
+
+    async def answer(self, node: str, slots: Slots, question: Question) -> Reply:
+        """Walk the answering part on a copy of a finished search's slots. It holds no loop, so it ends."""
+        slots = {**slots, Question: question}
+        while node != DONE:
+            node = await self._visit(self._graph.nodes[node], slots, self._graph.max_steps, None)
+        reply: Reply = slots[Reply]
+        return reply
+
+    async def _follow(self, name: str, slots: Slots, limit: int, target: str | None, stops: set[str]) -> str | None:
+        """Follow edges until one leads to DONE or one of `stops`. None means that a limit was met first."""
+        while name != DONE and name not in stops:
+            node = self._graph.nodes[name]
+            if node.operator.expands and self.steps >= limit:
+                return None
+            if self._visits_since_step >= limits.MAX_VISITS_PER_STEP:
+                return None
+            name = await self._visit(node, slots, limit, target)
+        return name
+
+    async def _visit(self, node: Node, slots: Slots, limit: int, target: str | None) -> str:
+        await self._scheduler.pause()
+        self.steps += node.operator.expands
+        self._visits_since_step = 0 if node.operator.expands else self._visits_since_step + 1
+        start, first_inner_event, ports = time.perf_counter(), len(self.events), node.ports
+        calls: list[Call] = []
+        arguments: dict[str, Any] = {name: slots.get(slot) for name, slot in ports.reads.items()}
+        arguments |= {name: self._handle(node, handle, calls) for name, handle in ports.models.items()}
+        if ports.body and node.body:
+            arguments[ports.body] = self._body(node.body, slots, limit)
+        try:
+            returned = node.operator.run(**arguments)
+            written, route = _unpack(node, await returned if inspect.isawaitable(returned) else returned)
+            marks = marks_of(slot for slot in written if slot is not slots.get(type(slot)))
+        except OperatorError:
+            raise
+        except Exception as error:
+            cause = error if isinstance(error, HeeflowError) else f"{type(error).__name__}: {error}"
+            kind = ModelError if isinstance(error, ModelError) else OperatorError
+            raise kind(f"node {node.name!r} ({node.op}): {cause}") from error
+        slots.update(_by_type(written))
+        seconds = time.perf_counter() - start - sum(event.seconds for event in self.events[first_inner_event:])
+        note = " ".join(filter(None, (slot.note() for slot in written)))
+        began = start - self._began
+        self.events.append(Event(node.name, node.op, route, self.steps, target, began, seconds, marks, (*calls,), note))
+        if self._on_event:
+            self._on_event(self.events[-1])
+        return node.routes.get(route, DONE)
+
+    def _handle(self, node: Node, handle: type[Handle[Any]], calls: list[Call]) -> Handle[Any]:
+        def station() -> Station:
+            if handle.role not in node.models:
+                raise ModelError(f"it calls the {handle.role}, which its idle_roles() says that it does not need")
+            return self._stations[node.models[handle.role]]
+
+        async def request(method: str, requests: Sequence[Any]) -> list[Any]:
+            replies = await self._scheduler.request(station(), method, requests)
+            for item, served in zip(requests, replies, strict=True):
+                calls.append(call_of(handle.role, node.models[handle.role], station().model, method, item, served))
+            return [served.value for served in replies]
+
+        return handle(lambda: station().model, request)
+
+    def _body(self, start: str, outer: Slots, limit: int) -> Body:
+        async def walk(items: Sequence[Sequence[Slot]]) -> list[Mapping[type, Any]]:
+            results: list[Mapping[type, Any]] = []
+            for item in items:
+                # Each gets an even share of the steps that are left, so an early one cannot starve the rest.
+                share = -((self.steps - limit) // (len(items) - len(results)))
+                slots = outer | _by_type(item)
+                await self._follow(start, slots, self.steps + share, slots[Target].phrase, set())
+                results.append(slots)
+            return results
+
+        return Body(walk)
+
+
+def _by_type(slots: Sequence[Slot]) -> Slots:
+    return {type(slot): slot for slot in slots}
+
+
+def _unpack(node: Node, returned: Any) -> tuple[list[Slot], str | None]:
+    """Split what an operator returned into slots and a route, holding it to its own type hints."""
+    parts = [part for part in (returned if isinstance(returned, tuple) else (returned,)) if part is not None]
+    route = next((part for part in parts if isinstance(part, str)), None)
+    written = [part for part in parts if part is not route]
+    if tuple(map(type, written)) != node.ports.writes or route not in (node.ports.routes or (None,)):
+        promised = [slot.__name__ for slot in node.ports.writes] + [" or ".join(map(repr, node.ports.routes))]
+        gave = [repr(part) if part is route else type(part).__name__ for part in parts]
+        raise HeeflowError(f"returned {', '.join(gave) or None}; its hints promise {', '.join(filter(None, promised))}")
+    return written, route
