@@ -1,0 +1,5 @@
+# Small models that answer in seconds on any machine.
+models:
+  detector: {use: transformers, name: facebook/detr-resnet-50}
+  encoder: {use: transformers, name: google/siglip-base-patch16-224}
+  vlm: {use: transformers, name: HuggingFaceTB/SmolVLM-500M-Instruct}

@@ -1,0 +1,5 @@
+# Open weights for a card of 24 GB.
+models:
+  detector: {use: transformers, name: google/owlv2-base-patch16-ensemble}
+  encoder: {use: transformers, name: google/siglip2-so400m-patch14-384}
+  vlm: {use: transformers, name: Qwen/Qwen3-VL-4B-Instruct}

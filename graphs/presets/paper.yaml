@@ -1,0 +1,5 @@
+# The paper's own models. DINO-X is a paid service: it needs a token, and the image is uploaded.
+models:
+  detector: {use: dino-x}
+  encoder: {use: transformers, name: google/siglip-so400m-patch14-384}
+  vlm: {use: transformers, name: Qwen/Qwen2.5-VL-7B-Instruct}

@@ -1,0 +1,75 @@
+"""Swapping a loaded network's slow parts for faster ones that compute the same."""
+
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.activations import GELUTanh
+from transformers.masking_utils import sdpa_mask
+
+from heeflow.models.local.cpu_layers import BLOCK, Int8Linear, Joined, JoinedPart, PackedLinear, attention
+from heeflow.models.local.placement import cpu_has_bfloat16
+
+_ATTENTION = "heeflow_cpu"
+AttentionInterface.register(_ATTENTION, attention)
+AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
+
+# The linear layers of a transformer block, in groups that read the same input.
+_GROUPS = (
+    ("q_proj", "k_proj", "v_proj"),
+    ("gate_proj", "up_proj"),
+    ("out_proj",),
+    ("o_proj",),
+    ("fc1",),
+    ("fc2",),
+    ("down_proj",),
+)
+_KEPT_IN_FLOAT = {"down_proj"}
+_FROZEN_NORM_EPSILON = 1e-5
+
+
+@torch.no_grad()
+def tune_for_cpu(network: Any, int8: bool) -> None:
+    """Speed up every transformer block of `network`, in place."""
+    bfloat16 = next(network.parameters()).dtype == torch.bfloat16 and cpu_has_bfloat16()
+    for block in list(network.modules()):
+        for names in _GROUPS:
+            layers = [getattr(block, name, None) for name in names]
+            if all(type(layer) is nn.Linear for layer in layers) and not isinstance(block, nn.MultiheadAttention):
+                _swap(block, names, int8 and names[0] not in _KEPT_IN_FLOAT, bfloat16)
+        if not bfloat16:
+            continue
+        if getattr(getattr(block, "config", None), "_attn_implementation", None) == "sdpa":
+            block.config._attn_implementation_internal = _ATTENTION
+        for name, child in block.named_children():
+            if isinstance(child, GELUTanh):
+                # The two differ by under 0.0005, and only the exact one has a fast kernel.
+                setattr(block, name, nn.GELU())
+
+
+def _swap(block: nn.Module, names: tuple[str, ...], int8: bool, bfloat16: bool) -> None:
+    layers = [getattr(block, name) for name in names]
+    int8 = int8 and layers[0].in_features % BLOCK == 0
+    if not (int8 or bfloat16) or len({layer.bias is None for layer in layers}) > 1:
+        return
+    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+    fast = (Int8Linear if int8 else PackedLinear)([layer.weight for layer in layers], bias)
+    joined = Joined(fast, [layer.out_features for layer in layers])
+    for index, name in enumerate(names):
+        setattr(block, name, JoinedPart(joined, index) if len(names) > 1 else fast)
+
+
+@torch.no_grad()
+def fold_batch_norms(network: nn.Module) -> None:
+    """Fold each frozen batch norm of a ResNet into the convolution before it."""
+    for block in list(network.modules()):
+        for (_, conv), (name, child) in pairwise(list(block.named_children())):
+            norm: Any = child
+            if type(conv) is nn.Conv2d and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                statistics = norm.running_mean, norm.running_var, _FROZEN_NORM_EPSILON, norm.weight, norm.bias
+                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+                conv.weight.data = conv.weight.data.contiguous(memory_format=torch.channels_last)
+                setattr(block, name, nn.Identity())

@@ -1,0 +1,127 @@
+"""Detectors through transformers: what all of them share, and the closed-set ones."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from PIL import Image
+from torch.utils._pytree import tree_map_only
+from torchvision.ops import box_convert
+from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+from heeflow.errors import ModelError
+from heeflow.models.backend import Host
+from heeflow.models.backends.transformers import TransformersDetector
+from heeflow.models.boxes import to_detections
+from heeflow.models.local.cpu_tuning import fold_batch_norms
+from heeflow.models.local.framing import Frame, fitted_size
+from heeflow.models.local.placement import TorchModel
+from heeflow.models.local.weights import read, read_model, revision_of
+from heeflow.models.roles import Detections, DetectorModel, Sweep
+from heeflow.vision.view import Shot
+
+_SHORTEST_SIDE = 64
+
+
+def load_detector(backend: TransformersDetector, host: Host) -> "Detector":
+    network = read_model(AutoModelForObjectDetection, backend, dtype=torch.float32)
+    return ClosedSetDetector(backend, host, network, read(AutoImageProcessor, backend), revision_of(backend))
+
+
+class Guesses(NamedTuple):
+    """All of a model's boxes for one image, as centre and size in fractions of it."""
+
+    boxes: torch.Tensor
+    scores: torch.Tensor
+    labels: Sequence[str]
+
+
+class Detector(TorchModel, DetectorModel):
+    default_threshold: float
+
+    def __init__(
+        self, backend: TransformersDetector, host: Host, network: Any, processor: Any, revision: str | None = None
+    ) -> None:
+        super().__init__(backend, host.device, revision)
+        self.int8 = False
+        self.network, self.processor, self.max_entities = self.place(network), processor, backend.max_entities
+        self.image_processor = getattr(processor, "image_processor", processor)
+        fixed_side = self.image_processor.size.get("height")
+        self.side, self.square = fixed_side or backend.side, bool(fixed_side)
+        self.threshold = self.default_threshold if backend.threshold is None else backend.threshold
+        if not self.plain:
+            fold_batch_norms(self.backbone())
+        # Half precision has too few digits for coordinates, so only the backbone runs in it.
+        _run_in(self.backbone(), self.dtype)
+
+    @abstractmethod
+    def backbone(self) -> torch.nn.Module: ...
+
+    @abstractmethod
+    def guess(self, pixels: torch.Tensor, phrases: tuple[str, ...]) -> list[Guesses]: ...
+
+    def tokens(self, request: Any) -> int:
+        width, height = self._frame(request.shot).canvas
+        return width * height // 16**2
+
+    def seen_size(self, shot: Shot, full_detail: bool = False) -> tuple[int, int]:
+        return self._frame(shot).content
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"side": self.side, "threshold": self.threshold}
+
+    def detect(self, sweeps: Sequence[Sweep]) -> list[Detections]:
+        # Padding to a batch mate's size would change a convolution's result.
+        return self.in_batches(self._detect, sweeps, lambda sweep: (self._frame(sweep.shot).canvas, sweep.phrases))
+
+    def _frame(self, shot: Shot) -> Frame:
+        if self.square:
+            return Frame.square(shot, self.side)
+        return Frame.at_least(fitted_size(shot, self.side), _SHORTEST_SIDE)
+
+    def _detect(self, sweeps: list[Sweep]) -> list[Detections]:
+        images: list[Image.Image] = [self._frame(sweep.shot).draw(sweep.shot) for sweep in sweeps]
+        pixels = self.image_processor(images, do_resize=False, do_pad=False, return_tensors="pt").pixel_values
+        with self.computing():
+            pixels = pixels.to(self.device, memory_format=torch.channels_last)
+            guesses = self.guess(pixels, sweeps[0].phrases)
+        return [self._keep_best(sweep.shot, guess) for sweep, guess in zip(sweeps, guesses, strict=True)]
+
+    def _keep_best(self, shot: Shot, guesses: Guesses) -> Detections:
+        if guesses.scores.isnan().any():
+            raise ModelError(f"{self.name} gave a score that is not a number; try `precision: float32`")
+        order = guesses.scores.argsort(descending=True, stable=True)
+        kept = order[guesses.scores[order] >= self.threshold][: self.max_entities]
+        boxes = map(self._frame(shot).to_view, box_convert(guesses.boxes[kept], "cxcywh", "xyxy").tolist())
+        return to_detections(shot, boxes, [guesses.labels[index] for index in kept], guesses.scores[kept].tolist())
+
+
+class ClosedSetDetector(Detector):
+    """DETR, D-FINE and their like, which know a fixed list of kinds."""
+
+    default_threshold = 0.3
+
+    def backbone(self) -> torch.nn.Module:
+        return getattr(self.network.base_model, "backbone", self.network.base_model)
+
+    def guess(self, pixels: torch.Tensor, phrases: tuple[str, ...]) -> list[Guesses]:
+        output = self.network(pixel_values=pixels)
+        logits, names = output.logits.cpu(), self.network.config.id2label
+        # DETR has one more class, "nothing", and a softmax; its successors score each class on its own.
+        chances = logits.softmax(-1)[..., :-1] if logits.shape[-1] > len(names) else logits.sigmoid()
+        return [
+            Guesses(boxes, scores, [names[kind] for kind in kinds.tolist()])
+            for boxes, scores, kinds in zip(output.pred_boxes.cpu(), *chances.max(-1), strict=True)
+        ]
+
+
+def _run_in(module: torch.nn.Module, dtype: torch.dtype) -> None:
+    """Make one part of a float32 network compute in `dtype`."""
+
+    def cast(values: Any, to: torch.dtype) -> Any:
+        return tree_map_only(torch.Tensor, lambda value: value.to(to) if value.is_floating_point() else value, values)
+
+    module.to(dtype)
+    module.register_forward_pre_hook(lambda _, args, options: cast((args, options), dtype), with_kwargs=True)
+    module.register_forward_hook(lambda _, args, output: cast(output, torch.float32))

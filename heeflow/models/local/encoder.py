@@ -1,0 +1,64 @@
+"""SigLIP, SigLIP 2 and CLIP through transformers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from transformers import AutoModel, AutoProcessor
+
+from heeflow.errors import InputError
+from heeflow.models.backend import Host
+from heeflow.models.backends.transformers import TransformersEncoder
+from heeflow.models.local.cpu_tuning import tune_for_cpu
+from heeflow.models.local.dual_encoder import DualEncoder
+from heeflow.models.local.placement import dtype_for
+from heeflow.models.local.weights import read, read_model, revision_of
+from heeflow.models.roles import Vector
+from heeflow.vision.view import Shot
+
+
+def load_encoder(backend: TransformersEncoder, host: Host) -> "Encoder":
+    network = read_model(AutoModel, backend, dtype=dtype_for(backend, host.device))
+    if not hasattr(network, "logit_scale"):
+        raise InputError(f"model {backend.name!r} is not an image-text encoder such as SigLIP or CLIP")
+    return Encoder(backend, host, network, read(AutoProcessor, backend), revision_of(backend))
+
+
+class Encoder(DualEncoder):
+    def __init__(
+        self, backend: TransformersEncoder, host: Host, network: Any, processor: Any, revision: str | None = None
+    ) -> None:
+        super().__init__(backend, host.device, revision)
+        self.network, self.processor = self.place(network), processor
+        self.read_scale(network)
+        vision = network.config.vision_config
+        # NaFlex models have a number of patches in place of a size.
+        self.side = getattr(vision, "image_size", None) or int(vision.num_patches**0.5) * vision.patch_size
+        self.patches = (self.side // vision.patch_size) ** 2
+        if self.tuned_for_cpu:
+            tune_for_cpu(network.vision_model, self.int8)
+
+    def embed_images(self, shots: Sequence[Shot]) -> list[Vector]:
+        return self.in_batches(self._embed_images, shots)
+
+    def embed_texts(self, texts: Sequence[str]) -> list[Vector]:
+        return self.in_batches(self._embed_texts, texts)
+
+    def _embed_images(self, shots: list[Shot]) -> list[Vector]:
+        images = [shot.square(self.side) for shot in shots]
+        inputs = self.processor.image_processor(images, return_tensors="pt")
+        with self.computing():
+            return self.unit_vectors(self.network.get_image_features(**self.send(inputs)).pooler_output)
+
+    def _embed_texts(self, texts: list[str]) -> list[Vector]:
+        # SigLIP reads its vector at the last position, and was trained on padded lower case with no mask.
+        length = self.network.config.text_config.max_position_embeddings
+        with self.computing():
+            ids = self.processor.tokenizer(
+                [text.lower() for text in texts],
+                padding="max_length",
+                max_length=length,
+                truncation=True,
+                split_special_tokens=True,
+                return_tensors="pt",
+            ).input_ids
+            return self.unit_vectors(self.network.get_text_features(input_ids=ids.to(self.device)).pooler_output)

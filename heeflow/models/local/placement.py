@@ -1,0 +1,114 @@
+"""Where a model runs, in which precision, and how it takes its turn there."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+
+from heeflow.errors import InputError, ModelError
+from heeflow.models.backends.transformers import LocalBackend
+from heeflow.models.hardware import gpu_memory
+from heeflow.models.roles import Model
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+_TURNS: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
+# 8,192 image tokens a batch on a 24 GiB card. A batch that proves too large is halved.
+_CARD_BYTES_PER_TOKEN = 3 * 1024**2
+_MOST_BATCH_TOKENS = 16384
+
+
+def cpu_has_bfloat16() -> bool:
+    return torch.backends.mkldnn.is_available() and bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def cpu_has_int8() -> bool:
+    """Without VNNI, products of bytes overflow on their way to the sum."""
+    return torch.backends.mkldnn.is_available() and bool(torch.cpu._is_vnni_supported())
+
+
+def native_dtype(device: str) -> torch.dtype:
+    """The smallest floating-point type that `device` computes in without emulating it."""
+    if device == "cpu":
+        return torch.bfloat16 if cpu_has_bfloat16() else torch.float32
+    if device == "mps":
+        return torch.bfloat16 if torch.backends.mps.is_macos_or_newer(14, 0) else torch.float16
+    return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+
+
+def dtype_for(backend: LocalBackend, device: str) -> torch.dtype:
+    """The type of the activations, and of whichever weights are not int8."""
+    if backend.precision == "int8" and (backend.plain or device != "cpu" or not cpu_has_int8()):
+        raise InputError(f"model {backend.name!r}: precision int8 needs a CPU with AVX-512 VNNI, and `plain` off")
+    return native_dtype(device) if backend.precision in ("auto", "int8") else getattr(torch, backend.precision)
+
+
+class TorchModel(Model):
+    """What the models of all three roles share."""
+
+    device: str
+
+    def __init__(self, backend: LocalBackend, device: str, revision: str | None = None) -> None:
+        self.name, self.revision, self.plain, self.device = backend.name, revision, backend.plain, device
+        self.dtype = dtype_for(backend, device)
+        self.tuned_for_cpu = device == "cpu" and not self.plain
+        self.int8 = self.tuned_for_cpu and backend.precision in ("auto", "int8") and cpu_has_int8()
+        if not self.plain:
+            # A CPU gains nothing from a batch. On a card, one batch is prepared while the other runs.
+            fitting = min(gpu_memory(device) // _CARD_BYTES_PER_TOKEN, _MOST_BATCH_TOKENS)
+            self.batch_tokens = fitting if backend.batch_tokens is None else backend.batch_tokens
+            self.concurrency = 1 if device == "cpu" else 2
+        self._turn = _TURNS[device]
+
+    def describe(self) -> dict[str, Any]:
+        dtype = str(self.dtype).removeprefix("torch.")
+        return {"revision": self.revision, "dtype": dtype, "precision": "int8" if self.int8 else dtype}
+
+    def place(self, network: Any) -> Any:
+        """Move a network to the device, ready to run."""
+        try:
+            return network.eval().requires_grad_(False).to(self.device)
+        except torch.OutOfMemoryError as error:
+            raise ModelError(f"model {self.name!r} does not fit in the memory of {self.device}") from error
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        """Holds the device, and reports running out of memory in the way that asks for a smaller batch."""
+        try:
+            with self._turn, torch.inference_mode():
+                yield
+        except RuntimeError as error:
+            # Only CUDA has a class for it.
+            if isinstance(error, torch.OutOfMemoryError) or any(
+                words in str(error) for words in ("out of memory", "can't allocate memory")
+            ):
+                raise MemoryError(f"{self.name} ran out of memory on {self.device}") from None
+            raise
+
+    def send(self, inputs: Mapping[str, Any], dtype: torch.dtype | None = None) -> dict[str, Any]:
+        """A processor's output on the device, with pixels in the model's own type."""
+        sent = dict(inputs)
+        for name, value in inputs.items():
+            if isinstance(value, torch.Tensor):
+                kind = (dtype or self.dtype) if value.is_floating_point() else None
+                sent[name] = value.to(self.device, kind, non_blocking=self.device.startswith("cuda"))
+        return sent
+
+    def in_batches(
+        self,
+        run: Callable[[list[Item]], Sequence[Output]],
+        items: Sequence[Item],
+        kind: Callable[[Item], Hashable] = lambda item: None,
+    ) -> list[Output]:
+        """Run the items of each `kind` together, and give the results in the items' order."""
+        groups: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for index, item in enumerate(items):
+            groups[index if self.plain else kind(item)].append(index)
+        results: dict[int, Output] = {}
+        for indices in groups.values():
+            results.update(zip(indices, run([items[index] for index in indices]), strict=True))
+        return [results[index] for index in range(len(items))]

@@ -1,0 +1,70 @@
+"""Any image-text model of transformers, in the role of VLM."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from heeflow.errors import ModelError
+from heeflow.models.backend import Host
+from heeflow.models.backends.transformers import TransformersVlm
+from heeflow.models.local.chat import Chat
+from heeflow.models.local.cpu_tuning import tune_for_cpu
+from heeflow.models.local.fast_reader import FastReader
+from heeflow.models.local.looks import FAMILIES, Looks
+from heeflow.models.local.placement import TorchModel, dtype_for
+from heeflow.models.local.reader import Reader
+from heeflow.models.local.weights import read, read_model, revision_of
+from heeflow.models.roles import Prompt, VlmModel
+from heeflow.vision.view import Shot
+
+_PIXELS_PER_TOKEN = 28**2
+_CHARACTERS_PER_TOKEN = 4
+
+
+def load_vlm(backend: TransformersVlm, host: Host) -> "Vlm":
+    network = read_model(AutoModelForImageTextToText, backend, dtype=dtype_for(backend, host.device))
+    return Vlm(backend, host, network, read(AutoProcessor, backend), revision_of(backend))
+
+
+class Vlm(TorchModel, VlmModel):
+    def __init__(
+        self, backend: TransformersVlm, host: Host, network: Any, processor: Any, revision: str | None = None
+    ) -> None:
+        super().__init__(backend, host.device, revision)
+        family = FAMILIES.get(network.config.model_type)
+        self.chat = Chat(processor, backend.name)
+        self.looks = (family or Looks)(backend, processor, network.config)
+        parts = self, self.place(network), self.chat, self.looks
+        self.reader = FastReader(*parts, host.cache) if family and not self.plain else Reader(*parts)
+        self.int8 = self.int8 and family is not None
+        if family and self.tuned_for_cpu:
+            tune_for_cpu(network, self.int8)
+
+    def tokens(self, request: Any) -> int:
+        sizes = (self.seen_size(shot, request.full_detail) for shot in request.shots)
+        characters = len(request.text) + sum(len(question + reply) for question, reply in request.examples)
+        return sum(w * h for w, h in sizes) // _PIXELS_PER_TOKEN + characters // _CHARACTERS_PER_TOKEN + 1
+
+    def seen_size(self, shot: Shot, full_detail: bool = False) -> tuple[int, int]:
+        return self.looks.seen_size(shot, full_detail)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"side": self.looks.side}
+
+    def weigh(self, prompts: Sequence[Prompt]) -> list[tuple[float, ...]]:
+        starts = [self.chat.first_tokens(prompt.choices) for prompt in prompts]
+        return [self._weigh(*pair) for pair in zip(self.reader.predict(prompts), starts, strict=True)]
+
+    def write(self, prompts: Sequence[Prompt]) -> list[str]:
+        return [self.chat.decode(reply) for reply in self.reader.write(prompts)]
+
+    def _weigh(self, chances: torch.Tensor, starts: list[list[int]]) -> tuple[float, ...]:
+        """Add the chance of replying "B" to that of replying "Answer: B"."""
+        lead_in = chances[range(len(chances) - 1), self.chat.lead_in_ids].sum()
+        either = [torch.cat([chances[0, tokens], lead_in + chances[-1, tokens]]).logsumexp(0) for tokens in starts]
+        weights = torch.stack(either).double().softmax(0)
+        if weights.isnan().any():
+            raise ModelError(f"{self.name} gave a probability that is not a number; try `precision: float32`")
+        return tuple(weights.tolist())

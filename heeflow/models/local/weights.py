@@ -1,0 +1,94 @@
+"""Reading checkpoints: from disk when they are there, quietly, and without running their code."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+from transformers.utils import logging as library_logging
+
+from heeflow.errors import HeeflowError, InputError, ModelError
+from heeflow.models.backends.transformers import TransformersBackend
+
+# While it builds a model, transformers changes torch's default dtype for every thread.
+_LOADING = threading.RLock()
+
+
+def read(kind: Any, backend: TransformersBackend, **options: Any) -> Any:
+    """`kind.from_pretrained`, which goes to the network only if the files are not on disk."""
+    options |= {"revision": backend.revision, "trust_remote_code": False}
+    with loading(backend.name):
+        try:
+            with _no_progress_bars():
+                return kind.from_pretrained(backend.name, local_files_only=True, **options)
+        except (OSError, ValueError, TypeError):
+            # A missing file surfaces as any of these, depending on which one it is.
+            if Path(backend.name).is_dir():
+                raise
+        return kind.from_pretrained(backend.name, **options)
+
+
+def read_model(kind: Any, backend: TransformersBackend, **options: Any) -> Any:
+    """Like `read`, but refuses a checkpoint that would leave some weights random."""
+    model, report = read(kind, backend, output_loading_info=True, **options)
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"model {backend.name!r} is not a whole {backend.role}: it has no weights for {missing[0]}")
+    return model
+
+
+def revision_of(backend: TransformersBackend) -> str | None:
+    """The commit that was loaded; None for a folder."""
+    if Path(backend.name).is_dir():
+        return None
+    config = try_to_load_from_cache(backend.name, "config.json", revision=backend.revision)
+    return Path(config).parent.name if isinstance(config, str) else None
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Keeps the library's notes off the screen, and turns its failures into a short message."""
+    with _LOADING:
+        level = library_logging.get_verbosity()
+        library_logging.set_verbosity(logging.ERROR)
+        try:
+            yield
+        except HeeflowError:
+            raise
+        except Exception as error:
+            raise _explain(name, error) from error
+        finally:
+            library_logging.set_verbosity(level)
+
+
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    def hidden(factory: Any, args: Any, options: Any) -> Any:
+        return factory(*args, **options | {"disable": True})
+
+    previous = library_logging.set_tqdm_hook(hidden)
+    try:
+        yield
+    finally:
+        library_logging.set_tqdm_hook(previous)
+
+
+def _explain(name: str, error: Exception) -> HeeflowError:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, GatedRepoError):
+            return ModelError(f"model {name!r} is gated: ask for access on its hub page, and set HF_TOKEN")
+        if isinstance(cause, RevisionNotFoundError):
+            return InputError(f"model {name!r} has no such revision")
+        if isinstance(cause, RepositoryNotFoundError | HFValidationError):
+            return InputError(f"model {name!r} is neither a folder nor a model on the hub (a private one needs HF_TOKEN)")
+        cause = cause.__cause__
+    reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+    if "trust_remote_code" in str(error):
+        return InputError(f"model {name!r} needs its own code to be run, which heeflow never does; use an -hf port")
+    if isinstance(error, ValueError) or Path(name).is_dir():
+        return InputError(f"model {name!r} cannot be loaded: {reason}")
+    return ModelError(f"model {name!r} could not be downloaded or read: {reason}")
