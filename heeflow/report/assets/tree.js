@@ -1,0 +1,86 @@
+// The search tree: every region under its parent, with its scores.
+
+const SIBLINGS_SHOWN = 4;
+const THUMBNAIL_SIDE = 56;
+const MOST_INDENTS = 6;
+
+class Tree {
+  #rows = new Map();
+  #thumbnails = new Map();
+  #unfolded = new Set();
+
+  constructor(search, onPick) {
+    Object.assign(this, { search, onPick });
+    this.picture = html("img", { src: search.picture.src });
+    this.decoded = this.picture.decode();
+    this.element = html("div.rows");
+  }
+
+  render() {
+    const { roots, scoreColumns } = this.search;
+    this.#rows.clear();
+    this.element.style.setProperty("--columns", Math.max(1, scoreColumns.length));
+    if (!roots.size) return fill(this.element, html("p.empty", {}, "No regions."));
+    const head = html("div.row.head", {}, html("span", {}, "region"), scoreColumns.map((name) => html("span", {}, name)));
+    const trees = [...roots].map(([target, regions]) => [
+      target && html("h3", {}, `Looking for ${target}`),
+      this.#siblings(regions, 0),
+    ]);
+    fill(this.element, head, trees);
+  }
+
+  highlight(event) {
+    const active = new Set(event?.regions);
+    for (const [region, row] of this.#rows) {
+      row.classList.toggle("later", Boolean(event) && region.first > event.index);
+      row.classList.toggle("active", active.has(region));
+    }
+  }
+
+  // Regions that the search went into or showed the VLM come first, and are never folded away.
+  #siblings(regions, depth) {
+    const matters = (region) => Boolean(region.visited || region.children.length || "confidence" in region.scores);
+    const ranked = regions.toSorted((a, b) => matters(b) - matters(a) || byScore(a, b));
+    const least = Math.max(SIBLINGS_SHOWN, ranked.filter(matters).length);
+    const shown = this.#unfolded.has(regions) || ranked.length <= least + 1 ? ranked : ranked.slice(0, least);
+    const unfold = () => {
+      this.#unfolded.add(regions);
+      this.render();
+    };
+    const style = `--depth: ${Math.min(depth, MOST_INDENTS)}`;
+    return [
+      shown.map((region) => [this.#row(region, style), this.#siblings(region.children, depth + 1)]),
+      shown.length < ranked.length &&
+        html("button.more", { type: "button", style, onclick: unfold }, `${ranked.length - shown.length} more`),
+    ];
+  }
+
+  #row(region, style) {
+    const box = boxAround(region.boxes);
+    const name = String(region.boxes) === String(this.search.box) ? "whole image" : region.label || region.kind;
+    const words = html("span.name", {}, html("b", {}, name, region.resumed && " ↩"), html("small", {}, dimensions(boxSize(box))));
+    const scores = this.search.scoreColumns.map((column) =>
+      html("span.score", {}, column in region.scores && [decimal(region.scores[column]), meter(region.scores[column])]));
+    const title = dotted(name, `[${box.join(", ")}]`, region.resumed && "the search backtracked to here");
+    const row = html("button.row", { type: "button", style, title, onclick: () => this.onPick(region) },
+      html("span.region", {}, this.#thumbnail(region, box), words), scores);
+    this.#rows.set(region, row);
+    return row;
+  }
+
+  #thumbnail(region, box) {
+    if (!this.#thumbnails.has(region)) {
+      const style = `border-color: ${colourOf(region.kind)}`;
+      const canvas = html("canvas", { width: THUMBNAIL_SIDE, height: THUMBNAIL_SIDE, style });
+      this.#thumbnails.set(region, canvas);
+      this.decoded.then(() => {
+        const scale = this.picture.naturalWidth / this.search.picture.size[0];
+        const [[x, y], side] = [boxCentre(box), Math.min(...boxSize(box))];
+        const source = [x - side / 2, y - side / 2, side, side].map((length) => length * scale);
+        const context = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "medium" });
+        context.drawImage(this.picture, ...source, 0, 0, THUMBNAIL_SIDE, THUMBNAIL_SIDE);
+      });
+    }
+    return this.#thumbnails.get(region);
+  }
+}

@@ -1,0 +1,160 @@
+// The viewer: one slider moves the picture, the diagram, the tree and the looks together.
+// Its positions are the events and, once the search has ended, one more for the result.
+
+const PLAY_MS = 900;
+const LONGEST_PLAY_MS = 40000;
+
+class Viewer {
+  #position = 0;
+  #following = true;
+  #playing = null;
+  #frame = null;
+  #patched = new Set();
+
+  constructor(root, data) {
+    this.search = new Search(data);
+    this.search.expected = data.expected;
+    this.stage = new Stage(data.picture);
+    this.tree = new Tree(this.search, (region) => this.#visit(region.scoredAt ?? region.first, boxAround(region.boxes)));
+    this.looks = new Looks(this.search, (look) => this.#visit(look.event.index, look.shots.at(-1)?.box));
+    this.answer = html("section.result", { "aria-live": "polite" });
+    this.timing = html("div.bars");
+    this.diagram = html("div.diagram");
+    if (data.setup.diagram) {
+      this.diagram.append(new DOMParser().parseFromString(data.setup.diagram, "text/html").querySelector("svg"));
+    }
+    fill(root, this.answer,
+      html("div.workbench", { onkeydown: (event) => this.#onKey(event) },
+        html("section.card.player", {}, this.stage.element, this.#transport()),
+        card("graph", "Graph", this.diagram),
+        card("tree", "Search tree", this.tree.element),
+        card("looks", "What the VLM saw", this.looks.element),
+        card("timing", "Where the time went", this.timing)));
+    this.#render();
+  }
+
+  add(event) {
+    this.search.add(event);
+    this.#frame ??= requestAnimationFrame(() => this.#render());
+  }
+
+  // With no outcome, the search was stopped or failed.
+  finish(outcome) {
+    Object.assign(this.search, { outcome, stopped: !outcome });
+    this.#render();
+  }
+
+  get #last() {
+    return Math.max(0, this.search.events.length - (this.search.outcome ? 0 : 1));
+  }
+
+  #transport() {
+    this.slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => this.#seek(this.slider.valueAsNumber) });
+    this.play = iconButton("play", "Play or pause", () => (this.#playing ? this.#pause() : this.#start()));
+    this.counter = html("span.counter");
+    this.caption = html("p.caption");
+    this.legend = html("p.legend");
+    return [
+      html("div.transport", {}, this.play,
+        iconButton("back", "Previous step", () => this.#seek(this.#position - 1)),
+        iconButton("next", "Next step", () => this.#seek(this.#position + 1)),
+        this.slider, this.counter),
+      html("div.narration", {}, this.caption, this.legend),
+    ];
+  }
+
+  #onKey(event) {
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!move || event.target === this.slider || event.altKey) return;
+    event.preventDefault();
+    this.#seek(this.#position + move);
+  }
+
+  #start() {
+    this.stage.showAll();
+    if (this.#position === this.#last) this.#show(0);
+    const advance = () => (this.#position < this.#last ? this.#show(this.#position + 1) : this.#pause());
+    this.#playing = setInterval(advance, Math.min(PLAY_MS, LONGEST_PLAY_MS / this.#last));
+    fill(this.play, icon("pause"));
+  }
+
+  #pause() {
+    clearInterval(this.#playing);
+    this.#playing = null;
+    fill(this.play, icon("play"));
+  }
+
+  #seek(position) {
+    this.#pause();
+    this.#show(clamp(position, 0, this.#last));
+  }
+
+  #visit(position, box) {
+    this.#seek(position);
+    if (box) this.stage.show(box);
+    this.stage.element.scrollIntoView({ block: "nearest" });
+  }
+
+  #render() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = null;
+    const state = this.search.outcome ?? this.search.stopped ?? "searching";
+    if (this.shownState !== state) fill(this.answer, answerPanel(this.search, (box) => this.#visit(this.#last, box)));
+    this.shownState = state;
+    fill(this.timing, timingPanel(this.search));
+    this.tree.render();
+    this.looks.render();
+    this.#sharpen();
+    this.slider.max = this.#last;
+    this.#show(this.#following ? this.#last : this.#position);
+  }
+
+  // The whole picture is kept reduced. Crops that hold more detail are laid over it, so a zoom on them is sharp.
+  async #sharpen() {
+    await this.tree.decoded;
+    const { shots, outcome, picture } = this.search;
+    const detail = this.tree.picture.naturalWidth / picture.size[0];
+    const sharper = shots.filter((shot) => shot.plain && shot.kept[0] / boxSize(shot.box)[0] > 1.2 * detail);
+    for (const part of detail < 1 ? [...sharper, ...(outcome?.findings ?? [])] : []) {
+      if (!this.#patched.has(part)) this.stage.patches.append(placedImage(part.src, part.patch ?? part.box));
+      this.#patched.add(part);
+    }
+  }
+
+  #show(position) {
+    this.#position = this.slider.value = position;
+    this.#following = position === this.#last;
+    const event = this.search.events[position];
+    const drawing = new Drawing(this.search);
+    if (event) drawing.event(event);
+    else drawing.summary();
+    fill(this.stage.shapes, drawing.shapes);
+    fill(this.stage.labels, drawing.labels);
+    fill(this.legend, drawing.legend);
+    this.#narrate(event);
+    this.#light(event);
+    this.tree.highlight(event);
+    this.looks.highlight(event);
+  }
+
+  #narrate(event) {
+    const { events, outcome } = this.search;
+    this.slider.style.setProperty("--share", this.#position / (this.#last || 1));
+    fill(this.counter, event ? `${event.index + 1} / ${events.length}` : outcome && "result");
+    if (event) {
+      const title = html("b", {}, event.node, event.route && ` → ${event.route}`);
+      fill(this.caption, title, dotted(event.target && `for ${event.target}`, narrate(event)));
+    } else {
+      fill(this.caption, outcome ? [html("b", {}, "Result"), "Press play or drag the slider to replay the search."] : "Starting…");
+    }
+    this.slider.setAttribute("aria-valuetext", event?.node ?? "result");
+  }
+
+  #light(event) {
+    const visited = new Set(this.search.events.slice(0, this.#position + 1).map(({ node }) => node));
+    for (const node of this.diagram.querySelectorAll("[data-node]")) {
+      node.classList.toggle("visited", visited.has(node.dataset.node));
+      node.classList.toggle("active", node.dataset.node === event?.node);
+    }
+  }
+}
