@@ -18,7 +18,8 @@ from heeflow.runtime.records import Result
 
 _RUN_BYTES = 500_000_000
 _SEARCH_BYTES = 400_000
-_COLUMNS = ("id", "category", "question", "answer", "choice", "expected", "correct", "error", "seconds", "boxes")
+_COLUMNS = ("id", "category", "question", "options", "answer", "choice", "expected", "correct", "error", "seconds",
+            "boxes")  # fmt: skip
 
 
 def pack_search(result: Result, questions: int) -> str:
@@ -39,7 +40,7 @@ def write_run_report(folder: Path) -> Path:
     rows = []
     with (folder / "results.jsonl").open("rb") as lines:
         for row in map(json.loads, lines):
-            search = search_file(folder, row["id"])
+            search = search_file(folder, row.get("search", row["id"]))
             script = search.relative_to(folder).as_posix() if not row.get("error") and search.exists() else None
             rows.append([*(row.get(column) for column in _COLUMNS), script])
     name = folder.resolve().name

@@ -93,7 +93,11 @@ async function showOpened() {
   scrollTo(0, 0);
   const search = row.script && (await loadSearch(row.script).catch(() => null));
   if (row !== openedRow()) return;
-  if (search) return new Viewer(byId("viewer"), { ...search, expected: row.boxes });
+  if (search) {
+    // Questions that differ only in the order of their options share one search.
+    const outcome = { ...search.outcome, answer: row.answer, choice: row.choice };
+    return new Viewer(byId("viewer"), { ...search, outcome, options: row.options ?? [], expected: row.boxes });
+  }
   const problem = row.error ?? "This search is missing. Keep the searches folder beside this page.";
   fill(byId("viewer"), html("div.words", {}, html("h1", {}, row.question), html("p.problem", {}, problem)));
 }
