@@ -1,0 +1,83 @@
+"""Image files, recognised by their content and opened by Pillow's plug-ins, pillow-heif or tifffile."""
+
+import struct
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, Any
+
+from PIL import ExifTags, Image, ImageFile
+
+from heeflow.errors import InputError
+from heeflow.vision.header import Header
+from heeflow.vision.samples import from_array
+
+# Pillow's other formats are left out on purpose: some are read by running a program, such as Ghostscript.
+FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG 2000, GIF, BMP or PPM"
+
+
+def read_header(file: IO[bytes]) -> Header:
+    """Recognise `file`, which must stay open until it is decoded."""
+    file.seek(0)
+    if not (prefix := file.read(16)):
+        raise InputError("the file is empty")
+    failure: Exception = InputError(f"it is not a {FORMAT_NAMES} image; export a PDF or a drawing as one of these")
+    for reader in _readers(prefix):
+        file.seek(0)
+        try:
+            return reader(file)
+        except SyntaxError as error:  # A plug-in's way to say "not mine after all": AVIF and HEIC can start alike.
+            failure = error
+    raise failure
+
+
+def exif_orientation(image: Image.Image) -> object:
+    try:
+        # The PNG plug-in's own method would decode the pixels first.
+        return Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError, struct.error):  # Viewers show an image with broken EXIF data as it is stored.
+        return None
+
+
+def _readers(prefix: bytes) -> Iterator[Callable[[IO[bytes]], Header]]:
+    # Image.open would apply the host program's pixel limit, which is global, so the plug-ins are called directly.
+    Image.preinit()
+    for name in FORMATS:
+        if name not in Image.OPEN:
+            Image.init()
+        plugin, accepts = Image.OPEN[name]
+        if accepts and accepts(prefix) is True:
+            yield _read_tiff if name == "TIFF" else partial(_read_with, plugin)
+    import pillow_heif
+
+    if pillow_heif.is_supported(prefix):
+        yield partial(_read_with, pillow_heif.HeifImageFile)
+
+
+def _read_tiff(file: IO[bytes]) -> Header:
+    from heeflow.vision.tiff import read_tiff
+
+    return read_tiff(file)
+
+
+def _read_with(plugin: Callable[[IO[bytes], Any], ImageFile.ImageFile], file: IO[bytes]) -> Header:
+    image = plugin(file, "")
+    notes: tuple[str, ...] = ()
+    # The further images in a camera's JPEG (MPO) are previews and gain maps.
+    if image.format != "MPO" and getattr(image, "is_animated", False):
+        notes = (f"it has several frames; only the {'main one' if image.tell() else 'first'} was read",)
+    return Header(image.size, partial(_decode, image, file), partial(exif_orientation, image), notes)
+
+
+def _decode(image: ImageFile.ImageFile, file: IO[bytes]) -> Image.Image:
+    deep_png = image.format == "PNG" and any(str(tile.args).endswith(";16B") for tile in image.tile)
+    if image.mode not in ("RGB", "RGBA") or not (deep_png or image.format == "JPEG2000"):
+        image.load()
+        return image
+    # Pillow would keep the top 8 bits of each colour, and so 4 bits of a 12-bit picture.
+    import imagecodecs
+
+    file.seek(0)
+    decoded = from_array((imagecodecs.png_decode if deep_png else imagecodecs.jpeg2k_decode)(file.read()))
+    decoded.info["icc_profile"] = image.info.get("icc_profile")
+    return decoded
