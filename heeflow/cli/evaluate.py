@@ -1,0 +1,84 @@
+"""`heeflow eval`: a graph over a data set."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heeflow.cli.options import (
+    DeviceOption,
+    GraphArgument,
+    PluginOption,
+    PresetOption,
+    ReuseOption,
+    SetOption,
+    TrustOption,
+    progress,
+)
+
+
+def evaluate(
+    graph: GraphArgument,
+    data: Annotated[
+        str,
+        typer.Argument(
+            metavar="DATA", help="A JSONL or CSV file, a benchmark's file or folder, or a name such as hr-bench-4k."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results go. Run again to resume.")],
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Ask a seeded sample, stratified by category.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Start N local workers, one per GPU where there are GPUs.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a running dask cluster.")] = None,
+    sweeps: Annotated[
+        list[str] | None,
+        typer.Option("--sweep", metavar="KEY=A,B", help="Run each value into a folder of its own. Repeatable."),
+    ] = None,
+    transform: Annotated[
+        str | None,
+        typer.Option(metavar="KIND=A,B", help="Change the background around the boxes: mask, zoom-in or zoom-out."),
+    ] = None,
+    judge: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="A setting of the model that judges free-text answers. Repeatable."),
+    ] = None,
+    preset: PresetOption = None,
+    device: DeviceOption = None,
+    overrides: SetOption = None,
+    plugins: PluginOption = None,
+    trust: TrustOption = False,
+    reuse: ReuseOption = None,
+) -> None:
+    """Answer and score every question of a data set."""
+    from heeflow.evaluation import display
+    from heeflow.evaluation.comparison import compare_runs
+    from heeflow.evaluation.plan import Plan, carry_out
+
+    plan = Plan(
+        graph=graph,
+        data=data,
+        out=out,
+        limit=limit,
+        workers=workers,
+        scheduler=scheduler,
+        sweeps=sweeps or (),
+        transform=transform,
+        judge=judge or (),
+        preset=preset,
+        device=device,
+        overrides=overrides or (),
+        plugins=plugins or (),
+        trust=trust,
+        reuse_dir=reuse,
+    )
+    try:
+        folders = carry_out(plan, progress)
+    except KeyboardInterrupt:
+        progress.print(f"Stopped. Finished rows are in {out}; the same command resumes.", markup=False, soft_wrap=True)
+        raise typer.Exit(130) from None
+    display.print_tables(compare_runs(folders))
+    for folder in folders:
+        progress.print(f"Report: {folder / 'report.html'}", style="dim", markup=False, soft_wrap=True)

@@ -1,0 +1,88 @@
+"""Runs side by side: every figure is taken over the questions that all of them have."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from heeflow.errors import InputError
+from heeflow.evaluation.folder import RECORD, RunFolder
+from heeflow.evaluation.intervals import Difference, paired
+from heeflow.evaluation.rows import Outcome
+from heeflow.evaluation.summary import Summary, summarise
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run in a comparison."""
+
+    name: str
+    record: dict[str, Any]
+    outcomes: list[Outcome]
+    summary: Summary
+    difference: Difference | None
+    """Against the first run."""
+    answered: int
+    """How many rows the folder holds, shared or not."""
+
+
+def compare_runs(paths: Sequence[Path]) -> list[Entry]:
+    """Read run folders, or folders of them such as a sweep's."""
+    runs = {folder.path.resolve(): (folder, record) for path in paths for folder, record in _runs_in(path)}
+    outcomes = [folder.outcomes() for folder, _ in runs.values()]
+    shared = {(outcome.id, outcome.fingerprint) for outcome in outcomes[0]}
+    for (folder, _), own in zip(runs.values(), outcomes, strict=True):
+        if not own:
+            raise InputError(f"{folder.path}: holds no results yet")
+        shared &= {(outcome.id, outcome.fingerprint) for outcome in own}
+        if not shared:
+            raise InputError(f"{folder.path}: shares no question with the runs before it; compare runs on one data set")
+    parent = os.path.commonpath([path.parent for path in runs])
+    entries: list[Entry] = []
+    for (path, (_, record)), own in zip(runs.items(), outcomes, strict=True):
+        kept = [outcome for outcome in own if (outcome.id, outcome.fingerprint) in shared]
+        difference = _difference(entries[0].outcomes, kept) if entries else None
+        name = path.relative_to(parent).as_posix()
+        entries.append(Entry(name, record, kept, summarise(kept, record), difference, len(own)))
+    return entries
+
+
+def _runs_in(path: Path) -> list[tuple[RunFolder, dict[str, Any]]]:
+    if not path.is_dir():
+        raise InputError(f"{path}: no such folder")
+    files = [path / RECORD] if (path / RECORD).is_file() else sorted(path.glob(f"*/{RECORD}"))
+    runs = [(folder, record) for file in files if (record := (folder := RunFolder(file.parent)).record())]
+    if not runs:
+        raise InputError(f"{path}: holds no {RECORD}; give a folder that heeflow eval wrote")
+    return sorted(runs, key=lambda run: [attempt["started"] for attempt in run[1]["attempts"]])
+
+
+def _difference(base: Iterable[Outcome], other: Iterable[Outcome]) -> Difference | None:
+    before = {outcome.id: outcome.correct for outcome in base}
+    by_search = defaultdict(list)
+    for outcome in other:
+        if outcome.correct is not None:
+            by_search[outcome.search].append(outcome.correct - bool(before[outcome.id]))
+    return paired([fmean(changes) for changes in by_search.values()]) if by_search else None
+
+
+def caveats(entries: Sequence[Entry]) -> Iterator[str]:
+    """What a reader must know before trusting the table."""
+    for entry in entries:
+        name, summary = entry.name, entry.summary
+        if entry.answered < entry.record["questions"]:
+            yield f"{name} is unfinished: {entry.answered} of {entry.record['questions']} questions."
+        if entry.answered > len(entry.outcomes):
+            yield f"{name} is shown on the {len(entry.outcomes)} of its {entry.answered} questions that all runs have."
+        if summary["failed"]:
+            yield f"{name}: {summary['failed']} failed, and count as wrong; the same eval command tries them again."
+        if by_rule := summary["scored_by"].get("rule"):
+            yield f"{name}: free text ({by_rule} of the answers) has a rule-based score, not comparable with a judge's."
+        if summary["reused_replies"]:
+            yield f"{name} ran with --reuse: its times are not comparable."
+    attempts = [attempt for entry in entries for attempt in entry.record["attempts"]]
+    if len({str([attempt[name] for name in ("device", "hardware", "workers")]) for attempt in attempts}) > 1:
+        yield "The hardware or the number of workers differs, so times are not comparable."

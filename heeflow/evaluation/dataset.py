@@ -1,0 +1,130 @@
+"""A data set: every question checked and held in memory, and the images left on disk until their turn."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from heeflow.errors import InputError
+from heeflow.evaluation.benchmarks import OWN, VSTAR, Benchmark
+from heeflow.evaluation.images import embedded_ref, image_cell
+from heeflow.evaluation.layouts import VSTAR_FOLDERS, Layouts
+from heeflow.evaluation.questions import ImageRef, Question, Search, digest
+from heeflow.evaluation.sources import data_files
+from heeflow.evaluation.tables import Record, read_records
+
+# Rows from a worker arrive a shard at a time, so this bounds what a crash can cost.
+_SHARD_SEARCHES = 16
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Searches on one image, which one worker asks together."""
+
+    name: str
+    image: Path | str | bytes
+    """A file, base64 text, or a file's bytes."""
+    searches: tuple[Search, ...]
+    continued: bool = False
+    """Whether the shard before this one had the same image."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Made by `open_dataset`."""
+
+    source: str
+    files: tuple[Path, ...]
+    benchmark: Benchmark
+    searches: tuple[Search, ...]
+    fingerprint: str
+
+    def shards(self, searches: Iterable[Search]) -> Iterator[Shard]:
+        """`searches` grouped by image. Embedded images are read again from the files, one at a time."""
+        by_image: defaultdict[ImageRef, list[Search]] = defaultdict(list)
+        for search in searches:
+            by_image[search.lead.image].append(search)
+        for image in [image for image in by_image if not image.embedded]:
+            yield from _cut(image.place, Path(image.place), by_image.pop(image))
+        if not by_image:
+            return
+        for record in _records(self.files):
+            cell = image_cell(record)
+            if (ref := embedded_ref(cell, record.path.absolute().parent)) and ref in by_image:
+                yield from _cut(record.where, cell, by_image.pop(ref))
+                if not by_image:
+                    return
+        raise InputError(f"{self.source} changed during the run")
+
+
+def _cut(name: str, image: Path | str | bytes, searches: Sequence[Search]) -> Iterator[Shard]:
+    for start in range(0, len(searches), _SHARD_SEARCHES):
+        yield Shard(name, image, tuple(searches[start : start + _SHARD_SEARCHES]), continued=start > 0)
+
+
+def _records(files: Iterable[Path]) -> Iterator[Record]:
+    for file in files:
+        yield from read_records(file)
+
+
+def open_dataset(data: str) -> Dataset:
+    """Read and check every question, so that a bad row is refused before any search."""
+    files, layouts, benchmark = tuple(data_files(data)), Layouts(), None
+    questions: dict[str, Question] = {}
+    positions: dict[str, str] = {}
+    named: dict[str, str] = {}
+    for record in _records(files):
+        try:
+            its_benchmark, read = layouts.read(record)
+            if (benchmark := benchmark or its_benchmark) != its_benchmark:
+                raise InputError(f"this row is in another layout ({its_benchmark.name}) than the rows above it")
+        except InputError as error:
+            raise InputError(f"{record.where}: {error}") from None
+        for question in read:
+            if question.id in questions:
+                raise InputError(f"{record.where}: id {question.id!r} was already used on {positions[question.id]}")
+            questions[question.id] = question
+            positions[question.id] = record.position if len(files) == 1 else record.where
+            if not question.image.embedded:
+                named[question.id] = str(image_cell(record))
+    if benchmark is None:
+        raise InputError(f"{data}: holds no questions")
+    for id_, name in named.items():
+        # In VLMEvalKit's tables, a row may give the index of the row that holds its image.
+        if name in questions and name not in named:
+            questions[id_] = replace(questions[id_], image=questions[name].image)
+    if benchmark == OWN and all(q.image.embedded and q.category in VSTAR_FOLDERS for q in questions.values()):
+        benchmark = VSTAR
+    searches = _searches(replace(question, prompt=benchmark.prompt) for question in questions.values())
+    fingerprint = digest([question.fingerprint for search in searches for question in search.questions])
+    return Dataset(str(Path(data).resolve()) if Path(data).exists() else data, files, benchmark, searches, fingerprint)
+
+
+def _searches(questions: Iterable[Question]) -> tuple[Search, ...]:
+    """Join the rows that ask one question about one image in different orders of options."""
+    groups: list[list[Question]] = []
+    latest: dict[tuple[ImageRef, str], list[Question]] = {}
+    for question in questions:
+        group = latest.get((question.image, question.text))
+        if group is None or any(other.cycle == question.cycle for other in group):
+            groups.append(group := [])
+            if question.cycle is not None:
+                latest[question.image, question.text] = group
+        group.append(question)
+    return tuple(Search(tuple(group)) for group in groups)
+
+
+def sample(searches: Sequence[Search], limit: int | None) -> list[Search]:
+    """A seeded sample, in the file's order, with each category in proportion. It holds every smaller sample."""
+    if limit is None:
+        return list(searches)
+    categories = defaultdict(list)
+    for search in searches:
+        categories[search.lead.category].append((digest(search.lead.id), search.lead.id))
+    ranked = sorted(
+        ((rank + 0.5) / len(members), *member)
+        for members in categories.values()
+        for rank, member in enumerate(sorted(members))
+    )
+    chosen = {id_ for _, _, id_ in ranked[:limit]}
+    return [search for search in searches if search.lead.id in chosen]

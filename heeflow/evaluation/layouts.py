@@ -1,0 +1,168 @@
+"""From a record to questions, for our own format and for each benchmark's published ones."""
+
+import random
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+from heeflow.errors import InputError
+from heeflow.evaluation.benchmarks import HR_BENCH, MME, OWN, VISUAL_PROBE, VSTAR, Benchmark
+from heeflow.evaluation.images import embedded_ref, file_ref, image_cell
+from heeflow.evaluation.questions import ImageRef, Question, answer_of, boxes_of, list_of, options_of, text_of
+from heeflow.evaluation.tables import Record, read_records
+from heeflow.graph.choices import split_options
+
+Read = tuple[Benchmark, list[Question]]
+VSTAR_FOLDERS = ("direct_attributes", "relative_position", "relative_positions")
+
+
+class Layouts:
+    """Reads the records of one data set in order, telling each one's layout by its field names."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._shuffled: Counter[int] = Counter()
+
+    def read(self, record: Record) -> Read:
+        self._count += 1
+        names = record.fields.keys()
+        if "input_image" in names:
+            return self._zoomeye(record)
+        if "question" not in names and {"problem", "solution"} <= names:
+            return self._visual_probe(record)
+        if names & {"answer choices", "multi-choice options"}:
+            return self._mme(record)
+        if {"cycle_category", "index"} <= names:
+            question = self._own(record, "index")
+            return HR_BENCH, [replace(question, cycle=_text(record, "cycle_category"))]
+        if "question" not in names and {"text", "label", "question_id"} <= names:
+            return self._vstar_lettered(record)
+        if "image" not in names and {"target_object", "bbox"} <= names:
+            return self._vstar_sidecar(record)
+        # VLMEvalKit's tables are our own format with `index` for `id`.
+        id_field = "index" if "id" not in names and {"index", "a"} <= names else "id"
+        return OWN, [self._own(record, id_field)]
+
+    def _own(self, record: Record, id_field: str) -> Question:
+        text, options = _question(record, "question"), _options(record)
+        if not options:
+            text, inline = split_options(text)
+            options = tuple(inline)
+        answer = answer_of(record.fields.get("answer"), options)
+        category, boxes = _text(record, "category") or None, boxes_of(record.fields.get("boxes"))
+        return Question(self._id(record, id_field), _image(record), text, options, answer, category, boxes=boxes)
+
+    def _visual_probe(self, record: Record) -> Read:
+        text = _question(record, "problem").replace("<image>", "").strip()
+        folder, cell = record.path.parent, image_cell(record)
+        image = _image(record, "..")
+        if isinstance(cell, str) and not image.embedded and not Path(image.place).exists():
+            # A split's folder under another name, as in the hub's cache.
+            image = file_ref(cell.partition("/")[2], [folder])
+        answer, split = _text(record, "solution") or None, _text(record, "data_source").removeprefix("visual_probe_")
+        return VISUAL_PROBE, [Question(self._id(record, "doc_id"), image, text, (), answer, split or None)]
+
+    def _mme(self, record: Record) -> Read:
+        cell = _first(record, "answer choices", "multi-choice options", "options")
+        if isinstance(cell, str) and cell.startswith("The choices are listed below:"):
+            cell = cell.splitlines()[1:]
+        options = options_of(list_of(cell, "options"))
+        if "task" in record.fields:
+            category, fine = f"{_text(record, 'task')}/{_text(record, 'subtask')}", _text(record, "category").lower()
+        else:
+            category, fine = _text(record, "category"), _text(record, "l2-category").lower()
+        if "attribute" in fine:
+            fine = f"{fine.split('/')[0]}/attribute"
+        id_, text = self._id(record, "question_id", "index"), _question(record, "text", "question")
+        answer = answer_of(_first(record, "ground truth", "answer"), options)
+        return MME, [Question(id_, _image(record, "imgs"), text, options, answer, category, fine or None)]
+
+    def _vstar_lettered(self, record: Record) -> Read:
+        lines = _question(record, "text").splitlines()
+        lettered = [number for number, line in enumerate(lines) if re.match(r"\([A-Z]\) ", line)]
+        if not lettered:
+            raise InputError("`text` holds no options such as '(A) red'")
+        text, options = "\n".join(lines[: lettered[0]]), options_of([lines[number] for number in lettered])
+        id_, image, answer = self._id(record, "question_id"), _image(record), answer_of(record.fields["label"], options)
+        sidecar, boxes = Path(image.place).with_suffix(".json"), []
+        if not image.embedded and sidecar.is_file():
+            boxes = [box for side in read_records(sidecar) for box in boxes_of(side.fields.get("bbox"), sized=True)]
+        category = _text(record, "category") or None
+        return VSTAR, [Question(id_, image, text, options, answer, category, boxes=tuple(boxes))]
+
+    def _vstar_sidecar(self, record: Record) -> Read:
+        path = record.path
+        beside = sorted(other.name for other in path.parent.glob(f"{path.stem}.*") if other.suffix != ".json")
+        image = file_ref(beside[0] if beside else f"{path.stem}.jpg", [path.parent])
+        return self._vstar(record, f"{path.parent.name}/{path.stem}", image, path.parent.name)
+
+    def _vstar(self, record: Record, id_: str, image: ImageRef, category: str) -> Read:
+        """The right option comes first in the file, so it is dealt to each place in turn and the rest shuffled."""
+        if not (listed := _options(record)):
+            raise InputError("`options` is missing")
+        right, *options = listed
+        random.Random(id_).shuffle(options)
+        place = self._shuffled[len(listed)] % len(listed)
+        self._shuffled[len(listed)] += 1
+        options.insert(place, right)
+        text, boxes = _question(record, "question"), boxes_of(record.fields.get("bbox"), sized=True)
+        return VSTAR, [Question(id_, image, text, tuple(options), ascii_uppercase[place], category, boxes=boxes)]
+
+    def _zoomeye(self, record: Record) -> Read:
+        kind, id_ = _text(record, "answer_type"), self._id(record, "id")
+        if kind == "Multiple Choice":
+            return self._mme(record)
+        if kind == "logits_match":
+            return self._vstar(record, id_, _image(record), _text(record, "test_type"))
+        if kind != "option_list":
+            return OWN, [self._own(record, "id")]
+        blocks, answers = (list_of(record.fields.get(name), name) for name in ("options", "answer"))
+        if len(blocks) != len(answers):
+            raise InputError(f"{len(blocks)} orders of options, but {len(answers)} answers")
+        base = Question(id_, _image(record), _question(record, "question"), category=_text(record, "category") or None)
+        orders = [options_of(text_of(block, "options").splitlines()) for block in blocks]
+        return HR_BENCH, [
+            replace(base, id=f"{id_}-{cycle}", options=options, answer=answer_of(answer, options), cycle=str(cycle))
+            for cycle, (options, answer) in enumerate(zip(orders, answers, strict=True))
+        ]
+
+    def _id(self, record: Record, *names: str) -> str:
+        return _text(record, *names) or str(self._count)
+
+
+def _first(record: Record, *names: str) -> Any:
+    return next((record.fields[name] for name in names if name in record.fields), None)
+
+
+def _text(record: Record, *names: str) -> str:
+    return text_of(_first(record, *names), names[0])
+
+
+def _question(record: Record, *names: str) -> str:
+    if not (text := _text(record, *names)):
+        raise InputError(f"`{names[0]}` is missing or empty")
+    return text.replace("\r\n", "\n")
+
+
+def _options(record: Record) -> tuple[str, ...]:
+    """From a list, from one cell split at `|`, or from columns A, B, C and so on."""
+    cell = record.fields.get("options")
+    if isinstance(cell, str) and "|" in cell and not cell.lstrip().startswith("["):
+        return options_of(cell.split("|"))
+    if listed := list_of(cell, "options"):
+        return options_of(listed)
+    columns = [_text(record, name) for name in takewhile(record.fields.__contains__, ascii_lowercase)]
+    while columns and not columns[-1]:
+        columns.pop()
+    return options_of(columns)
+
+
+def _image(record: Record, *other_folders: str) -> ImageRef:
+    cell, folder = image_cell(record), record.path.absolute().parent
+    if not cell:
+        raise InputError("`image` is missing or empty")
+    return embedded_ref(cell, folder) or file_ref(str(cell), [folder, *(folder / other for other in other_folders)])
