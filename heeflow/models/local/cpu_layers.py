@@ -23,7 +23,7 @@ def _to_int8(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Each row as bytes and a scale, after a rotation that spreads its few huge channels over their neighbours."""
     rotated = (rows.reshape(-1, BLOCK) @ _hadamard(rows.dtype)).view(-1, rows.shape[-1])
     # Dividing by 126 leaves room for the rounding of the scale itself.
-    scales = rotated.abs().amax(-1, keepdim=True).clamp_min_(1e-20).div_(126)
+    scales = torch.maximum(rotated.amax(-1, keepdim=True), -rotated.amin(-1, keepdim=True)).clamp_min_(1e-20).div_(126)
     return rotated.div_(scales).round_().to(torch.int8), scales
 
 
@@ -67,6 +67,14 @@ class PackedLinear(nn.Module):
         return outputs
 
 
+class InPlaceGelu(nn.Module):
+    """Stands in for the tanh form too: the two differ by under 0.0005, and only this one has a fast kernel."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = torch.ops.aten.gelu_(inputs)
+        return outputs
+
+
 class Joined:
     """Several layers that read the same input, computed as one product when the first of them is called."""
 
@@ -104,11 +112,12 @@ def attention(
     batch, heads, length, width = query.shape
     query = (query * (options.get("scaling") or width**-0.5)).contiguous()
     # Softmax ignores a shift, and smaller scores lose less to bfloat16's rounding.
-    key = (key - key.mean(2, keepdim=True)).transpose(2, 3)
+    key, value = (key - key.mean(2, keepdim=True)).transpose(2, 3).contiguous(), value.contiguous()
     outputs = torch.empty_like(query)
     step = max(1, _SCORES_IN_CACHE // (length * key.shape[3]))
     for item in range(batch):
         for first in range(0, heads, step):
             some = item, slice(first, first + step)
-            torch.bmm(torch.bmm(query[some], key[some]).softmax(-1), value[some], out=outputs[some])
+            scores = torch.bmm(query[some], key[some])
+            torch.bmm(torch.softmax(scores, -1, out=scores), value[some], out=outputs[some])
     return outputs.transpose(1, 2).contiguous(), None

@@ -1,5 +1,6 @@
 """Swapping a loaded network's slow parts for faster ones that compute the same."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.activations import GELUTanh
 from transformers.masking_utils import sdpa_mask
 
-from heeflow.models.local.cpu_layers import BLOCK, Int8Linear, Joined, JoinedPart, PackedLinear, attention
+from heeflow.models.local.cpu_layers import BLOCK, InPlaceGelu, Int8Linear, Joined, JoinedPart, PackedLinear, attention
 from heeflow.models.local.placement import cpu_has_bfloat16
 
 _ATTENTION = "heeflow_cpu"
@@ -26,28 +27,40 @@ _GROUPS = (
     ("fc1",),
     ("fc2",),
     ("down_proj",),
+    ("lm_head",),
 )
-_KEPT_IN_FLOAT = {"down_proj"}
 _FROZEN_NORM_EPSILON = 1e-5
 
 
 @torch.no_grad()
-def tune_for_cpu(network: Any, int8: bool) -> None:
-    """Speed up every transformer block of `network`, in place."""
+def tune_for_cpu(network: Any, int8: bool, spare: Sequence[nn.Module] = ()) -> None:
+    """Speed up every transformer block of `network`, in place. The `spare` parts never go to int8."""
+    spared = {part for whole in spare for part in whole.modules()}
     bfloat16 = next(network.parameters()).dtype == torch.bfloat16 and cpu_has_bfloat16()
+    _keep_freed_memory()
     for block in list(network.modules()):
+        if isinstance(block, nn.Conv2d):
+            # Patches then come out token by token, as every later layer reads them.
+            block.weight.data = block.weight.data.contiguous(memory_format=torch.channels_last)
         for names in _GROUPS:
             layers = [getattr(block, name, None) for name in names]
             if all(type(layer) is nn.Linear for layer in layers) and not isinstance(block, nn.MultiheadAttention):
-                _swap(block, names, int8 and names[0] not in _KEPT_IN_FLOAT, bfloat16)
+                _swap(block, names, int8 and layers[0] not in spared, bfloat16)
         if not bfloat16:
             continue
         if getattr(getattr(block, "config", None), "_attn_implementation", None) == "sdpa":
             block.config._attn_implementation_internal = _ATTENTION
         for name, child in block.named_children():
             if isinstance(child, GELUTanh):
-                # The two differ by under 0.0005, and only the exact one has a fast kernel.
-                setattr(block, name, nn.GELU())
+                setattr(block, name, InPlaceGelu())
+
+
+def _keep_freed_memory() -> None:
+    """glibc keeps freed blocks as large as the largest it has seen, up to 32 MiB, and gives the rest back.
+
+    Once it has seen a large one, a look no longer faults in some 50,000 fresh pages.
+    """
+    torch.empty(31 * 1024**2, dtype=torch.uint8)
 
 
 def _swap(block: nn.Module, names: tuple[str, ...], int8: bool, bfloat16: bool) -> None:

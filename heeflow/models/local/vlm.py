@@ -40,7 +40,8 @@ class Vlm(TorchModel, VlmModel):
         self.reader = FastReader(*parts, host.cache) if family and not self.plain else Reader(*parts)
         self.int8 = self.int8 and family is not None
         if family and self.tuned_for_cpu:
-            tune_for_cpu(network, self.int8)
+            # In the language model, int8 would move the answers more than it saves.
+            tune_for_cpu(network, self.int8, spare=[network.get_decoder(), network.get_output_embeddings()])
 
     def tokens(self, request: Any) -> int:
         sizes = (self.seen_size(shot, request.full_detail) for shot in request.shots)
