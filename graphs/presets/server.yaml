@@ -1,0 +1,5 @@
+# The VLM runs in an OpenAI-compatible server (vLLM, SGLang, llama.cpp, Ollama); the small models run here.
+models:
+  detector: {use: transformers, name: facebook/detr-resnet-50}
+  encoder: {use: transformers, name: google/siglip-base-patch16-224}
+  vlm: {use: openai, url: "http://127.0.0.1:8000/v1"}

@@ -1,0 +1,36 @@
+"""`use: yolo-world`: an open-vocabulary detector, through ultralytics (AGPL-3.0, the `yolo` extra)."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from heeflow.models.backend import Backend, Host
+from heeflow.models.roles import DetectorModel
+from heeflow.models.services.access import require_extra
+
+
+class YoloWorld(Backend):
+    """YOLO-World. With no phrases and no `classes`, it finds the classes saved in its checkpoint."""
+
+    role = "detector"
+    use = "yolo-world"
+
+    name: Annotated[str, Field(pattern=r"\.pt$")] = "yolov8l-worldv2.pt"
+    """A checkpoint file, or the name of one that ultralytics publishes."""
+    classes: tuple[str, ...] = ()
+    """What to find when the search names nothing."""
+    text_encoder: str = "openai/clip-vit-base-patch32"
+    """The CLIP that the checkpoint was trained with. It is loaded only once there is text to embed."""
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.25
+    iou: Annotated[float, Field(ge=0, le=1)] = 0.7
+    side: Annotated[int, Field(ge=32, le=4096, multiple_of=32)] = 640
+    """Each view is shrunk or enlarged until this is its longer side."""
+
+    def risk(self) -> str:
+        return f"runs the code pickled in {self.name}"
+
+    def load(self, host: Host) -> DetectorModel:
+        require_extra("yolo", "ultralytics")
+        from heeflow.models.services.yolo_world import YoloWorldDetector
+
+        return YoloWorldDetector(self, host)
