@@ -1,0 +1,4 @@
+# Table 6: eight clusters.
+extends: ../paper.yaml
+nodes:
+  cluster: {k: 8}
