@@ -23,7 +23,7 @@ class Node:
     name: str
     operator: Operator
     routes: Mapping[str | None, str]
-    """The next node for each route. An operator that does not route has the one key None, or none if it ends the walk."""
+    """The next node for each route. Without routes the one key is None; a node that ends the walk has no key."""
     body: str | None = None
     renamed_models: Mapping[str, str] = field(default_factory=dict)
 

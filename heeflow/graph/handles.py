@@ -28,7 +28,7 @@ class Detector(Handle[DetectorModel]):
     role = "detector"
 
     async def detect(self, shots: Iterable[Shot], phrases: Iterable[str] = ()) -> list[tuple[Entity, ...]]:
-        """The entities in each shot, in pixels of the whole picture. A detector that takes no text ignores `phrases`."""
+        """The entities in each shot, in pixels of the whole picture. `phrases` go to a detector that takes text."""
         wanted = tuple(phrases) if self.find_model().takes_text else ()
         return [found.entities for found in await self.request("detect", [Sweep(shot, wanted) for shot in shots])]
 

@@ -45,12 +45,16 @@ def refusal(layers: Iterable[Layer], key: Key, message: str) -> InputError:
     """An error that names the file and line where `key`, or the nearest thing above it, was last written."""
     layers = list(layers)
     subject = f"{key[0][:-1]} {key[1]!r}: " if key[1:] and key[0] in ("nodes", "models") else ""
+    given = next((layer for layer in reversed(layers) if layer.lines), layers[0])
     for length in range(len(key), 0, -1):
         for layer in reversed(layers):
             if layer.sets(key[:length]):
                 line = layer.lines.get(key[:length])
-                return InputError(f"{layer.source}{f', line {line}' if line else ''}: {subject}{message}")
-    return InputError(f"{layers[0].source}: {subject}{message}")
+                place = f"{layer.source}, line {line}" if line else layer.source
+                if line and layer is not given:
+                    place = f"{given.source} (inherited from {place})"
+                return InputError(f"{place}: {subject}{message}")
+    return InputError(f"{given.source}: {subject}{message}")
 
 
 def shipped_folder() -> Path:

@@ -124,7 +124,7 @@ class Engine:
     def stream(
         self, queries: Iterable[Query], on_event: Callable[[Event], None] | None = None
     ) -> Iterator[tuple[Query, Result | Exception]]:
-        """Each query with its result or its failure, in order. A new one is admitted as an earlier one is handed over."""
+        """Each query with its result or its failure, in order. New ones are admitted as earlier ones leave."""
         # One search keeps a CPU busy, so more at once would only delay each answer.
         on_cpu = all(station.model.device == "cpu" for station in self._stations.values())
         window = 1 if on_cpu else MOST_SEARCHES_AT_ONCE
