@@ -1,5 +1,6 @@
 """Models that run on this machine through transformers."""
 
+from abc import abstractmethod
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -23,6 +24,14 @@ class LocalBackend(Backend):
     batch_tokens: Annotated[int, Field(ge=0)] | None = None
     """How many image tokens a batch may hold. By default it follows the card's memory."""
 
+    def load(self, host: Host) -> Model:
+        from heeflow.models.local.placement import run_for
+
+        return run_for(host.device, lambda: self.build(host))
+
+    @abstractmethod
+    def build(self, host: Host) -> Model: ...
+
 
 class TransformersBackend(LocalBackend):
     revision: str | None = None
@@ -40,8 +49,9 @@ class TransformersDetector(TransformersBackend):
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     """The lowest score kept. By default, one that suits the model's family."""
     max_entities: Annotated[int, Field(ge=1)] = 100
+    """The most boxes kept from one view."""
 
-    def load(self, host: Host) -> Model:
+    def build(self, host: Host) -> Model:
         from heeflow.models.local.detector import load_detector
 
         return load_detector(self, host)
@@ -53,7 +63,7 @@ class TransformersEncoder(TransformersBackend):
     role = "encoder"
     use = "transformers"
 
-    def load(self, host: Host) -> Model:
+    def build(self, host: Host) -> Model:
         from heeflow.models.local.encoder import load_encoder
 
         return load_encoder(self, host)
@@ -70,7 +80,7 @@ class TransformersVlm(TransformersBackend):
     max_pixels: Annotated[int, Field(ge=4096)] | None = None
     """For Qwen-VL, the most pixels of a full-detail look. By default, the checkpoint's own limit."""
 
-    def load(self, host: Host) -> Model:
+    def build(self, host: Host) -> Model:
         from heeflow.models.local.vlm import load_vlm
 
         return load_vlm(self, host)

@@ -26,9 +26,9 @@ class DualEncoder(TorchModel, EncoderModel):
         return super().describe() | {"side": self.side}
 
     def read_scale(self, network: Any) -> None:
-        self.logit_scale = float(network.logit_scale.float().exp())
+        self.logit_scale = float(network.logit_scale.detach().float().exp())
         bias = getattr(network, "logit_bias", None)
-        self.logit_bias = None if bias is None else float(bias)
+        self.logit_bias = None if bias is None else float(bias.detach())
 
     def unit_vectors(self, features: torch.Tensor) -> list[Vector]:
         vectors = torch.nn.functional.normalize(features.float(), dim=-1).cpu()

@@ -3,7 +3,9 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -20,6 +22,20 @@ _TURNS: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
 # 8,192 image tokens a batch on a 24 GiB card. A batch that proves too large is halved.
 _CARD_BYTES_PER_TOKEN = 3 * 1024**2
 _MOST_BATCH_TOKENS = 16384
+
+_this_thread = threading.local()
+_CPU_THREAD = ThreadPoolExecutor(1, "heeflow-cpu", lambda: setattr(_this_thread, "computes", True))
+
+
+def run_for(device: str, work: Callable[[], Output]) -> Output:
+    """Do all of the CPU's torch work, loading included, in one thread.
+
+    Each thread that calls torch gets its own OpenMP team. Once the teams outnumber the cores, OpenMP puts them to
+    sleep between operations, and a small model takes up to twice as long.
+    """
+    if device != "cpu" or hasattr(_this_thread, "computes"):
+        return work()
+    return _CPU_THREAD.submit(work).result()
 
 
 def cpu_has_bfloat16() -> bool:
@@ -71,7 +87,7 @@ class TorchModel(Model):
     def place(self, network: Any) -> Any:
         """Move a network to the device, ready to run."""
         try:
-            return network.eval().requires_grad_(False).to(self.device)
+            return network.eval().to(self.device)
         except torch.OutOfMemoryError as error:
             raise ModelError(f"model {self.name!r} does not fit in the memory of {self.device}") from error
 
@@ -110,5 +126,6 @@ class TorchModel(Model):
             groups[index if self.plain else kind(item)].append(index)
         results: dict[int, Output] = {}
         for indices in groups.values():
-            results.update(zip(indices, run([items[index] for index in indices]), strict=True))
+            outputs = run_for(self.device, partial(run, [items[index] for index in indices]))
+            results.update(zip(indices, outputs, strict=True))
         return [results[index] for index in range(len(items))]

@@ -13,7 +13,7 @@ from heeflow.models.local.chat import Chat
 from heeflow.models.local.cpu_tuning import tune_for_cpu
 from heeflow.models.local.fast_reader import FastReader
 from heeflow.models.local.looks import FAMILIES, Looks
-from heeflow.models.local.placement import TorchModel, dtype_for
+from heeflow.models.local.placement import TorchModel, dtype_for, run_for
 from heeflow.models.local.reader import Reader
 from heeflow.models.local.weights import read, read_model, revision_of
 from heeflow.models.roles import Prompt, VlmModel
@@ -56,10 +56,10 @@ class Vlm(TorchModel, VlmModel):
 
     def weigh(self, prompts: Sequence[Prompt]) -> list[tuple[float, ...]]:
         starts = [self.chat.first_tokens(prompt.choices) for prompt in prompts]
-        return [self._weigh(*pair) for pair in zip(self.reader.predict(prompts), starts, strict=True)]
+        return run_for(self.device, lambda: list(map(self._weigh, self.reader.predict(prompts), starts)))
 
     def write(self, prompts: Sequence[Prompt]) -> list[str]:
-        return [self.chat.decode(reply) for reply in self.reader.write(prompts)]
+        return [self.chat.decode(reply) for reply in run_for(self.device, lambda: self.reader.write(prompts))]
 
     def _weigh(self, chances: torch.Tensor, starts: list[list[int]]) -> tuple[float, ...]:
         """Add the chance of replying "B" to that of replying "Answer: B"."""

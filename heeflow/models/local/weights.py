@@ -84,7 +84,9 @@ def _explain(name: str, error: Exception) -> HeeflowError:
         if isinstance(cause, RevisionNotFoundError):
             return InputError(f"model {name!r} has no such revision")
         if isinstance(cause, RepositoryNotFoundError | HFValidationError):
-            return InputError(f"model {name!r} is neither a folder nor a model on the hub (a private one needs HF_TOKEN)")
+            return InputError(
+                f"model {name!r} is neither a folder nor a model on the hub (a private one needs HF_TOKEN)"
+            )
         cause = cause.__cause__
     reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
     if "trust_remote_code" in str(error):
