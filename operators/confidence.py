@@ -14,6 +14,8 @@ class Confidence(Scorer):
 
     prompt: str = COULD_YOU_ANSWER
     """A yes-or-no question, in which {question}, {options} and {target} are filled in."""
+    full_detail: bool = False
+    """As for Answer."""
     name: str = "confidence"
     """The name that the score is stored under."""
 
@@ -22,5 +24,8 @@ class Confidence(Scorer):
     ) -> Candidates:
         regions = self.select(candidates, self.name)
         text = fill(self.prompt, question, target=target.phrase)
-        odds = await vlm.weigh(Prompt(text, scene.shots(region.views), choices=("Yes", "No")) for region in regions)
+        odds = await vlm.weigh(
+            Prompt(text, scene.shots(region.views), choices=("Yes", "No"), full_detail=self.full_detail)
+            for region in regions
+        )
         return candidates.updated(one.scored(**{self.name: yes}) for one, (yes, _) in zip(regions, odds, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from heeflow.graph.slots import Slot
-from heeflow.models.roles import DetectorModel, EncoderModel, Prompt, Sweep, Vector, VlmModel
+from heeflow.models.roles import DetectorModel, EncoderModel, Parts, Prompt, Sweep, Vector, VlmModel
 from heeflow.vision.region import Entity
 from heeflow.vision.view import Shot
 
@@ -48,6 +48,10 @@ class Encoder(Handle[EncoderModel]):
 
     async def embed_images(self, shots: Iterable[Shot]) -> list[Vector]:
         return await self.request("embed_images", list(shots))
+
+    async def embed_parts(self, shots: Iterable[Shot]) -> list[Parts]:
+        """For each shot, vectors for the whole of it and for windows within it."""
+        return await self.request("embed_parts", list(shots))
 
     async def embed_texts(self, texts: Iterable[str]) -> list[Vector]:
         return await self.request("embed_texts", list(texts))

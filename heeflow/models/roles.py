@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from heeflow.vision.box import Box
 from heeflow.vision.region import Entity
 from heeflow.vision.view import Shot
 
@@ -29,6 +30,14 @@ class Detections:
 
     entities: tuple[Entity, ...]
     dropped: int = 0
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Unit vectors for a view and for windows within it, one row for each box. The first is the whole view."""
+
+    boxes: tuple[Box, ...]
+    vectors: Vector
 
 
 @dataclass(frozen=True)
@@ -91,6 +100,16 @@ class EncoderModel(Model):
 
     @abstractmethod
     def embed_texts(self, texts: Sequence[str]) -> list[Vector]: ...
+
+    def embed_parts(self, shots: Sequence[Shot]) -> list[Parts]:
+        """Where things are within each view. This embeds nine crops; an encoder may know a cheaper way."""
+        parts = []
+        for shot in shots:
+            box, starts = shot.view.box, (0, 0.3, 0.6)
+            boxes = (box, *(box.part(x, y, x + 0.4, y + 0.4) for y in starts for x in starts))
+            crops = [Shot(shot.picture, replace(shot.view, box=window)) for window in boxes]
+            parts.append(Parts(boxes, np.stack(self.embed_images(crops))))
+        return parts
 
 
 class VlmModel(Model):

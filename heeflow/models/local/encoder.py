@@ -10,9 +10,11 @@ from heeflow.models.backend import Host
 from heeflow.models.backends.transformers import TransformersEncoder
 from heeflow.models.local.cpu_tuning import tune_for_cpu
 from heeflow.models.local.dual_encoder import DualEncoder
+from heeflow.models.local.framing import Frame
+from heeflow.models.local.parts import WindowPool
 from heeflow.models.local.placement import dtype_for
 from heeflow.models.local.weights import read, read_model, revision_of
-from heeflow.models.roles import Vector
+from heeflow.models.roles import Parts, Vector
 from heeflow.vision.view import Shot
 
 
@@ -36,6 +38,8 @@ class Encoder(DualEncoder):
         self.patches = (self.side // vision.patch_size) ** 2
         if self.tuned_for_cpu:
             tune_for_cpu(network.vision_model, self.int8)
+        pools = network.config.model_type == "siglip" and hasattr(network.vision_model, "head")
+        self._windows = WindowPool(network.vision_model.head, self.side // vision.patch_size) if pools else None
 
     def embed_images(self, shots: Sequence[Shot]) -> list[Vector]:
         return self.in_batches(self._embed_images, shots)
@@ -43,11 +47,31 @@ class Encoder(DualEncoder):
     def embed_texts(self, texts: Sequence[str]) -> list[Vector]:
         return self.in_batches(self._embed_texts, texts)
 
+    def embed_parts(self, shots: Sequence[Shot]) -> list[Parts]:
+        return self.in_batches(self._embed_parts, shots) if self._windows else super().embed_parts(shots)
+
+    def _pixels(self, shots: list[Shot]) -> Any:
+        images = [Frame.square(shot, self.side).draw(shot) for shot in shots]
+        return self.processor.image_processor(images, return_tensors="pt")
+
     def _embed_images(self, shots: list[Shot]) -> list[Vector]:
-        images = [shot.square(self.side) for shot in shots]
-        inputs = self.processor.image_processor(images, return_tensors="pt")
+        inputs = self._pixels(shots)
         with self.computing():
             return self.unit_vectors(self.network.get_image_features(**self.send(inputs)).pooler_output)
+
+    def _embed_parts(self, shots: list[Shot]) -> list[Parts]:
+        assert self._windows
+        inputs, parts = self._pixels(shots), []
+        with self.computing():
+            patches = self.network.get_image_features(**self.send(inputs)).last_hidden_state
+            embedded = self.unit_vectors(self._windows(patches))
+        for shot, vectors in zip(shots, embedded, strict=True):
+            frame = Frame.square(shot, self.side)
+            boxes = [shot.view.box.part(*frame.to_view(list(window))) for window in self._windows.fractions]
+            # A window may lie wholly in the padding.
+            kept = [index for index, box in enumerate(boxes) if box.area]
+            parts.append(Parts(tuple(boxes[index] for index in kept), vectors[kept]))
+        return parts
 
     def _embed_texts(self, texts: list[str]) -> list[Vector]:
         # SigLIP reads its vector at the last position, and was trained on padded lower case with no mask.
