@@ -33,7 +33,8 @@ class Vlm(TorchModel, VlmModel):
         self, backend: TransformersVlm, host: Host, network: Any, processor: Any, revision: str | None = None
     ) -> None:
         super().__init__(backend, host.device, revision)
-        family = FAMILIES.get(network.config.model_type)
+        self.family: str = network.config.model_type
+        family = FAMILIES.get(self.family)
         self.chat = Chat(processor, backend.name)
         self.looks = (family or Looks)(backend, processor, network.config)
         parts = self, self.place(network), self.chat, self.looks
@@ -52,7 +53,7 @@ class Vlm(TorchModel, VlmModel):
         return self.looks.seen_size(shot, full_detail)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"side": self.looks.side}
+        return super().describe() | {"family": self.family, "side": self.looks.side}
 
     def weigh(self, prompts: Sequence[Prompt]) -> list[tuple[float, ...]]:
         starts = [self.chat.first_tokens(prompt.choices) for prompt in prompts]
