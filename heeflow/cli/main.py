@@ -2,13 +2,15 @@
 
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from heeflow.cli.compare import compare
+from heeflow.cli.evaluate import evaluate
 from heeflow.cli.graphs import check, draw, ops, schema
 from heeflow.cli.run import run
+from heeflow.cli.scenes import scenes
+from heeflow.cli.serve import serve
 from heeflow.errors import HeeflowError, InputError
 
 app = typer.Typer(
@@ -18,10 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run)
-for module, name in (("evaluate", "eval"), ("compare", "compare"), ("scenes", "scenes"), ("serve", "serve")):
-    if find_spec(f"heeflow.cli.{module}"):
-        app.command(name)(getattr(import_module(f"heeflow.cli.{module}"), module))
-for command in (check, draw, ops, schema):
+app.command("eval")(evaluate)
+for command in (compare, serve, check, draw, ops, schema, scenes):
     app.command()(command)
 
 
