@@ -1,0 +1,56 @@
+"""The HTTP server: its routes behind their guard, on a socket."""
+
+import ipaddress
+import socket
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from heeflow.errors import InputError
+from heeflow.runtime.engine import Engine
+from heeflow.serve.chat import chat_routes
+from heeflow.serve.guard import Guard
+from heeflow.serve.live import live_routes
+from heeflow.serve.responses import refusal
+from heeflow.serve.settings import KEY_VARIABLE, Settings
+
+
+def create_server(engine: Engine, settings: Settings) -> uvicorn.Server:
+    """Load the engine's models, and give a server to `run` on a socket from `bind`."""
+    # FastAPI's own documentation pages would load scripts from the network.
+    app = FastAPI(openapi_url=None)
+    app.include_router(chat_routes(engine.load()))
+    app.include_router(live_routes(engine, settings))
+    app.add_middleware(Guard, settings=settings)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(_: Request, error: HTTPException) -> Response:
+        return refusal(error.status_code, f"{error.detail}: OpenAI clients post to /v1/chat/completions")
+
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=2)
+    return uvicorn.Server(config)
+
+
+def bind(host: str, port: int, settings: Settings) -> socket.socket:
+    """Claim the address, so that a bad one is known before any weights load. It takes no connections yet."""
+    try:
+        addresses = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, kind, protocol, _, address = min(addresses, key=lambda found: found[0] != socket.AF_INET)
+        if not settings.key and not ipaddress.ip_address(address[0]).is_loopback:
+            raise InputError(f"other machines can reach {host}, so the server needs a key: set {KEY_VARIABLE}")
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from error
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,36 @@
+"""Searches to show, made with the scripted models."""
+
+import json
+import re
+from base64 import b64decode
+from functools import cache
+from io import BytesIO
+
+from PIL import Image
+
+import heeflow
+from heeflow.testing import squares
+
+COLOURS = ("red", "green", "blue", "yellow")
+HOSTILE = '</script><img src=x onerror="document.title=1"> <!-- $data ${x} {x} é 赤'
+RED = (1260, 700, 1320, 760)
+SCENE = [("red", RED), ("green", (200, 150, 260, 210)), ("blue", (420, 640, 500, 700)), ("green", (900, 90, 960, 170))]
+
+
+@cache
+def search(question="Where is the red square?", options=None):
+    with heeflow.load("paper", preset="scripted") as searcher:
+        return searcher.ask(squares((1600, 900), SCENE), question, options)
+
+
+def fruitless_search():
+    """Looks for what is not there, so it backtracks."""
+    return search("Where is the yellow square?")
+
+
+def data_in(page):
+    return json.loads(re.search(r'<script id="data" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
+
+
+def decoded(uri):
+    return Image.open(BytesIO(b64decode(uri.partition(",")[2])))

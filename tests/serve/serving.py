@@ -1,0 +1,92 @@
+"""A real server on a free loopback port, and requests for it."""
+
+import threading
+import time
+from base64 import b64encode
+from contextlib import contextmanager
+from io import BytesIO
+
+import pytest
+
+from heeflow.graph.loading import load_graph
+from heeflow.runtime.engine import Engine
+from heeflow.serve.settings import Settings
+from heeflow.testing import ScriptedVlm, squares
+
+pytest.importorskip("fastapi", reason="the server needs the serve extra")
+
+QUESTION = "What colour is the square?"
+
+
+@contextmanager
+def serving(engine=None, vlm=None, **settings):
+    """Yields the server's URL."""
+    from heeflow.serve.app import bind, create_server, url_of
+
+    engine = engine or Engine(load_graph("paper", "scripted"), models=vlm and {"vlm": vlm}, cache_bytes=32 * 1024**2)
+    server = create_server(engine, Settings(**settings))
+    with bind("127.0.0.1", 0, Settings()) as listener:
+        listener.listen()
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield url_of(listener)
+        finally:
+            server.should_exit = True
+            thread.join()
+            engine.close()
+
+
+class HeldVlm(ScriptedVlm):
+    """Does not reply until it is let go."""
+
+    def __init__(self):
+        self.asked, self.let_go, self.batches = threading.Event(), threading.Event(), []
+
+    def weigh(self, prompts):
+        self.batches.append(prompts)
+        self.asked.set()
+        assert self.let_go.wait(120)
+        return super().weigh(prompts)
+
+
+class WatchedEngine(Engine):
+    """Keeps the future of each search."""
+
+    def __init__(self, vlm):
+        super().__init__(load_graph("paper", "scripted"), models={"vlm": vlm})
+        self.searches = []
+
+    def submit(self, query, on_event=None):
+        self.searches.append(super().submit(query, on_event))
+        return self.searches[-1]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def encoded(image, format="PNG"):
+    file = BytesIO()
+    image.save(file, format, compress_level=1, quality=95)
+    return file.getvalue()
+
+
+def square_file(colour="red", size=(640, 480)):
+    return encoded(squares(size, {colour: (400, 300, 460, 360)}))
+
+
+def data_uri(file):
+    return "data:image/png;base64," + b64encode(file).decode()
+
+
+def turn(text=QUESTION, *urls):
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return {"role": "user", "content": [*images, {"type": "text", "text": text}]}
+
+
+def chat(text=QUESTION, url=None, **fields):
+    return {"model": "paper", "messages": [turn(text, url or data_uri(square_file()))], **fields}
