@@ -18,6 +18,7 @@ class OpenAiServer(Backend):
     use = "openai"
 
     url: str = "http://127.0.0.1:8000/v1"
+    """The server's address, which usually ends in /v1."""
     name: str | None = None
     """The served model. It may be left out when the server has only one."""
     key_variable: str | None = None
@@ -29,9 +30,11 @@ class OpenAiServer(Backend):
     detail_pixels: Annotated[int, Field(ge=112**2, le=2**25)] = 2048**2
     """The largest area for a look in full detail."""
     concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+    """How many requests may be under way at once."""
     timeout: Annotated[float, Field(gt=0, le=3600)] = 120
     """Seconds of silence after which a request is given up."""
     retries: Annotated[int, Field(ge=0, le=10)] = 2
+    """How often a request is tried again after a stall, a dropped connection, a 429 or a 5xx."""
     extra_body: dict[str, Any] | None = None
     """Added to each request, for a server's own options."""
 

@@ -20,6 +20,7 @@ class VlmAsDetector(Backend):
     boxes: Literal["auto", "pixels", "thousandths", "fractions"] = "auto"
     """The unit of its coordinates; `auto` goes by the model's family."""
     max_tokens: Annotated[int, Field(ge=16, le=8192)] = 512
+    """The longest reply. The whole boxes of one that is cut off are kept."""
 
     def builds_on(self) -> tuple[str, ...]:
         return (self.model,)
