@@ -39,8 +39,8 @@ def by_category(outcomes: Iterable[Outcome]) -> Columns:
 def _hr_bench(outcomes: Sequence[Outcome]) -> Columns:
     """Each figure is the mean, over the orders of options, of the accuracy in that order."""
     parts = {
-        "FSP": [outcome for outcome in outcomes if outcome.category == "single"],
-        "FCP": [outcome for outcome in outcomes if outcome.category == "cross"],
+        "FSP": [outcome for outcome in outcomes if str(outcome.category).lower() == "single"],
+        "FCP": [outcome for outcome in outcomes if str(outcome.category).lower() == "cross"],
         "Overall": outcomes,
     }
     return {name: fmean(accuracy_by(part, lambda row: row.cycle).values()) for name, part in parts.items() if part}

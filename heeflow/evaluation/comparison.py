@@ -81,6 +81,8 @@ def caveats(entries: Sequence[Entry]) -> Iterator[str]:
             yield f"{name}: {summary['failed']} failed, and count as wrong; the same eval command tries them again."
         if by_rule := summary["scored_by"].get("rule"):
             yield f"{name}: free text ({by_rule} of the answers) has a rule-based score, not comparable with a judge's."
+        if (overlap := summary["searches_at_once"] or 0) >= 1.5:
+            yield f"{name} ran about {overlap:.0f} searches at once, so its first and further times include waiting."
         if summary["reused_replies"]:
             yield f"{name} ran with --reuse: its times are not comparable."
     attempts = [attempt for entry in entries for attempt in entry.record["attempts"]]

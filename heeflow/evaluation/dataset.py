@@ -1,5 +1,6 @@
 """A data set: every question checked and held in memory, and the images left on disk until their turn."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from heeflow.errors import InputError
 from heeflow.evaluation.benchmarks import OWN, VSTAR, Benchmark
 from heeflow.evaluation.images import embedded_ref, image_cell
 from heeflow.evaluation.layouts import VSTAR_FOLDERS, Layouts
-from heeflow.evaluation.questions import ImageRef, Question, Search, digest
+from heeflow.evaluation.questions import ImageRef, Question, Search, digest, row_number
 from heeflow.evaluation.sources import data_files
 from heeflow.evaluation.tables import Record, read_records
 
@@ -73,6 +74,7 @@ def open_dataset(data: str) -> Dataset:
     questions: dict[str, Question] = {}
     positions: dict[str, str] = {}
     named: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for record in _records(files):
         try:
             its_benchmark, read = layouts.read(record)
@@ -83,10 +85,10 @@ def open_dataset(data: str) -> Dataset:
         for question in read:
             if question.id in questions:
                 raise InputError(f"{record.where}: id {question.id!r} was already used on {positions[question.id]}")
-            questions[question.id] = question
+            questions[question.id] = replace(question, category=_first_spelling(question.category, spellings))
             positions[question.id] = record.position if len(files) == 1 else record.where
             if not question.image.embedded:
-                named[question.id] = str(image_cell(record))
+                named[question.id] = row_number(str(image_cell(record)))
     if benchmark is None:
         raise InputError(f"{data}: holds no questions")
     for id_, name in named.items():
@@ -98,6 +100,11 @@ def open_dataset(data: str) -> Dataset:
     searches = _searches(replace(question, prompt=benchmark.prompt) for question in questions.values())
     fingerprint = digest([question.fingerprint for search in searches for question in search.questions])
     return Dataset(str(Path(data).resolve()) if Path(data).exists() else data, files, benchmark, searches, fingerprint)
+
+
+def _first_spelling(category: str | None, seen: dict[str, str]) -> str | None:
+    """Keeps "Text", "text" and "text." from being scored as three categories."""
+    return category and seen.setdefault(unicodedata.normalize("NFKC", category).casefold().rstrip("."), category)
 
 
 def _searches(questions: Iterable[Question]) -> tuple[Search, ...]:

@@ -67,7 +67,7 @@ def _evidence(entry: Entry) -> Iterator[Figure]:
         ("confident", "confident"),
         ("confident_when_correct", "confident when right"),
         ("holds_target", "evidence holds the target"),
-        ("holds_target_closely", f"and is at most {SMALL_EVIDENCE:.0%} of the image"),
+        ("holds_target_closely", f"holds it in {SMALL_EVIDENCE:.0%} of the image or less"),
     ):
         yield from _number(key, title, summary[key], ".1%")
     yield from _number("confident:absent", "confident on absent", summary["confident_by_category"].get("absent"), ".1%")
@@ -104,10 +104,10 @@ def print_tables(entries: Sequence[Entry]) -> None:
     grids = [list(zip(*grid, strict=True)) for grid in _grids(entries)]
     names = [Column(entry.name, justify="right", overflow="fold") for entry in entries]
     table = Table("", *names, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for _, *rows in grids:
-        for row in rows:
-            table.add_row(*row)
-        table.add_section()
+    for (section, *_), *rows in grids:
+        table.add_row(section, style="bold")
+        for title, *cells in rows:
+            table.add_row(f"  {title}", *cells)
     console.print(table)
     for caveat in caveats(entries):
         console.print(caveat, soft_wrap=True)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from heeflow.report.run_report import search_file
 
 FORMAT_VERSION = 1
 RECORD, RESULTS, SUMMARY = "run.json", "results.jsonl", "summary.json"
+# A row outlives a killed process at once, and a power cut after this long. Waiting for the disk on every row was slow.
+_SYNC_SECONDS = 2
 
 
 def safe_name(text: str) -> str:
@@ -31,6 +34,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._synced = time.monotonic()
 
     def record(self) -> dict[str, Any] | None:
         """What run.json says, or None where no run has started."""
@@ -89,8 +93,10 @@ class RunFolder:
             raise HeeflowError(f"cannot write to {self.path} ({error.strerror or error}); {hint}") from error
 
     def append(self, rows: Iterable[Row]) -> None:
+        if sync := time.monotonic() - self._synced >= _SYNC_SECONDS:
+            self._synced = time.monotonic()
         with self.writing():
-            _write(self.path / RESULTS, "a", map(_line, rows))
+            _write(self.path / RESULTS, "a", map(_line, rows), sync)
 
     def rewrite(self, change: Callable[[Row], Row | None]) -> None:
         """Pass every row through `change`, leaving out those for which it gives None."""
@@ -113,7 +119,7 @@ class RunFolder:
         draft = self.path / f".{name}.part"
         with self.writing():
             try:
-                _write(draft, "w", lines)
+                _write(draft, "w", lines, sync=True)
                 draft.replace(self.path / name)
             finally:
                 with suppress(OSError):
@@ -124,8 +130,9 @@ def _line(row: Row) -> str:
     return json.dumps(row) + "\n"
 
 
-def _write(path: Path, mode: str, lines: Iterable[str]) -> None:
+def _write(path: Path, mode: str, lines: Iterable[str], sync: bool) -> None:
     with path.open(mode, encoding="utf-8", newline="\n") as file:
         file.writelines(lines)
-        file.flush()
-        os.fsync(file.fileno())
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())

@@ -2,12 +2,13 @@
 
 import base64
 import os
+import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
 
 from heeflow.errors import InputError
-from heeflow.evaluation.questions import ImageRef, list_of, text_of
+from heeflow.evaluation.questions import ImageRef, exact_text_of, list_of
 from heeflow.evaluation.tables import Record
 
 _COLUMNS = ("image", "bytes", "images", "input_image", "image_path")
@@ -25,7 +26,7 @@ def image_cell(record: Record) -> str | bytes:
         cell = cells[0]
     if isinstance(cell, dict):
         cell = cell.get("bytes") or cell.get("path")
-    return cell if isinstance(cell, bytes) else text_of(cell, "image")
+    return cell if isinstance(cell, bytes) else exact_text_of(cell, "image")
 
 
 def embedded_ref(cell: str | bytes, folder: Path) -> ImageRef | None:
@@ -50,7 +51,10 @@ def embedded_bytes(cell: str | bytes) -> bytes:
 def file_ref(name: str, folders: Sequence[Path]) -> ImageRef:
     """The file in the first of `folders` that has it. A missing one fails its own question later, not the run."""
     name = os.path.expanduser(name)  # noqa: PTH111 (Path.expanduser raises on a name such as ~draft.png)
-    paths = [folder / spelling for spelling in (name.replace("\\", "/"), name) for folder in folders]
+    forward = name.replace("\\", "/")
+    # macOS stores an accent apart from its letter, and most other systems together with it.
+    spellings = dict.fromkeys([forward, name, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD"))])
+    paths = [folder / spelling for spelling in spellings for folder in folders]
     for path in paths:
         try:
             return ImageRef(str(path.resolve()), mark=f"{path.name}:{path.stat().st_size}")

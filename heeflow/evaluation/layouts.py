@@ -1,5 +1,6 @@
 """From a record to questions, for our own format and for each benchmark's published ones."""
 
+import glob
 import random
 import re
 from collections import Counter
@@ -12,7 +13,16 @@ from typing import Any
 from heeflow.errors import InputError
 from heeflow.evaluation.benchmarks import HR_BENCH, MME, OWN, VISUAL_PROBE, VSTAR, Benchmark
 from heeflow.evaluation.images import embedded_ref, file_ref, image_cell
-from heeflow.evaluation.questions import ImageRef, Question, answer_of, boxes_of, list_of, options_of, text_of
+from heeflow.evaluation.questions import (
+    ImageRef,
+    Question,
+    answer_of,
+    boxes_of,
+    list_of,
+    options_of,
+    row_number,
+    text_of,
+)
 from heeflow.evaluation.tables import Record, read_records
 from heeflow.graph.choices import split_options
 
@@ -32,13 +42,13 @@ class Layouts:
         names = record.fields.keys()
         if "input_image" in names:
             return self._zoomeye(record)
-        if "question" not in names and {"problem", "solution"} <= names:
+        if "question" not in names and "solution" in names:
             return self._visual_probe(record)
-        if names & {"answer choices", "multi-choice options"}:
+        if names & {"answer_choices", "multi_choice_options"}:
             return self._mme(record)
         if {"cycle_category", "index"} <= names:
             question = self._own(record, "index")
-            return HR_BENCH, [replace(question, cycle=_text(record, "cycle_category"))]
+            return HR_BENCH, [replace(question, cycle=row_number(_required(record, "cycle_category")))]
         if "question" not in names and {"text", "label", "question_id"} <= names:
             return self._vstar_lettered(record)
         if "image" not in names and {"target_object", "bbox"} <= names:
@@ -48,7 +58,7 @@ class Layouts:
         return OWN, [self._own(record, id_field)]
 
     def _own(self, record: Record, id_field: str) -> Question:
-        text, options = _question(record, "question"), _options(record)
+        text, options = _required(record, "question"), _options(record)
         if not options:
             text, inline = split_options(text)
             options = tuple(inline)
@@ -57,7 +67,7 @@ class Layouts:
         return Question(self._id(record, id_field), _image(record), text, options, answer, category, boxes=boxes)
 
     def _visual_probe(self, record: Record) -> Read:
-        text = _question(record, "problem").replace("<image>", "").strip()
+        text = _required(record, "problem").replace("<image>", "").strip()
         folder, cell = record.path.parent, image_cell(record)
         image = _image(record, "..")
         if isinstance(cell, str) and not image.embedded and not Path(image.place).exists():
@@ -67,22 +77,22 @@ class Layouts:
         return VISUAL_PROBE, [Question(self._id(record, "doc_id"), image, text, (), answer, split or None)]
 
     def _mme(self, record: Record) -> Read:
-        cell = _first(record, "answer choices", "multi-choice options", "options")
+        cell = _first(record, "answer_choices", "multi_choice_options", "options")
         if isinstance(cell, str) and cell.startswith("The choices are listed below:"):
             cell = cell.splitlines()[1:]
         options = options_of(list_of(cell, "options"))
         if "task" in record.fields:
             category, fine = f"{_text(record, 'task')}/{_text(record, 'subtask')}", _text(record, "category").lower()
         else:
-            category, fine = _text(record, "category"), _text(record, "l2-category").lower()
+            category, fine = _text(record, "category"), _text(record, "l2_category").lower()
         if "attribute" in fine:
             fine = f"{fine.split('/')[0]}/attribute"
-        id_, text = self._id(record, "question_id", "index"), _question(record, "text", "question")
-        answer = answer_of(_first(record, "ground truth", "answer"), options)
+        id_, text = self._id(record, "question_id", "index"), _required(record, "text", "question")
+        answer = answer_of(_first(record, "ground_truth", "answer"), options)
         return MME, [Question(id_, _image(record, "imgs"), text, options, answer, category, fine or None)]
 
     def _vstar_lettered(self, record: Record) -> Read:
-        lines = _question(record, "text").splitlines()
+        lines = _required(record, "text").splitlines()
         lettered = [number for number, line in enumerate(lines) if re.match(r"\([A-Z]\) ", line)]
         if not lettered:
             raise InputError("`text` holds no options such as '(A) red'")
@@ -96,7 +106,9 @@ class Layouts:
 
     def _vstar_sidecar(self, record: Record) -> Read:
         path = record.path
-        beside = sorted(other.name for other in path.parent.glob(f"{path.stem}.*") if other.suffix != ".json")
+        beside = sorted(
+            other.name for other in path.parent.glob(f"{glob.escape(path.stem)}.*") if other.suffix != ".json"
+        )
         image = file_ref(beside[0] if beside else f"{path.stem}.jpg", [path.parent])
         return self._vstar(record, f"{path.parent.name}/{path.stem}", image, path.parent.name)
 
@@ -109,7 +121,7 @@ class Layouts:
         place = self._shuffled[len(listed)] % len(listed)
         self._shuffled[len(listed)] += 1
         options.insert(place, right)
-        text, boxes = _question(record, "question"), boxes_of(record.fields.get("bbox"), sized=True)
+        text, boxes = _required(record, "question"), boxes_of(record.fields.get("bbox"), sized=True)
         return VSTAR, [Question(id_, image, text, tuple(options), ascii_uppercase[place], category, boxes=boxes)]
 
     def _zoomeye(self, record: Record) -> Read:
@@ -123,7 +135,7 @@ class Layouts:
         blocks, answers = (list_of(record.fields.get(name), name) for name in ("options", "answer"))
         if len(blocks) != len(answers):
             raise InputError(f"{len(blocks)} orders of options, but {len(answers)} answers")
-        base = Question(id_, _image(record), _question(record, "question"), category=_text(record, "category") or None)
+        base = Question(id_, _image(record), _required(record, "question"), category=_text(record, "category") or None)
         orders = [options_of(text_of(block, "options").splitlines()) for block in blocks]
         return HR_BENCH, [
             replace(base, id=f"{id_}-{cycle}", options=options, answer=answer_of(answer, options), cycle=str(cycle))
@@ -131,7 +143,8 @@ class Layouts:
         ]
 
     def _id(self, record: Record, *names: str) -> str:
-        return _text(record, *names) or str(self._count)
+        id_ = _text(record, *names) or str(self._count)
+        return row_number(id_) if names == ("index",) else id_
 
 
 def _first(record: Record, *names: str) -> Any:
@@ -142,7 +155,7 @@ def _text(record: Record, *names: str) -> str:
     return text_of(_first(record, *names), names[0])
 
 
-def _question(record: Record, *names: str) -> str:
+def _required(record: Record, *names: str) -> str:
     if not (text := _text(record, *names)):
         raise InputError(f"`{names[0]}` is missing or empty")
     return text.replace("\r\n", "\n")

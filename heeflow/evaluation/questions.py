@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from hashlib import blake2b
@@ -73,10 +74,20 @@ class Search:
 
 
 def text_of(value: object, field: str) -> str:
-    """A cell as text; an absent one is empty."""
+    """A cell as text, the same however its accents and spaces were typed; an absent one is empty."""
+    return unicodedata.normalize("NFC", exact_text_of(value, field)).replace("\u00a0", " ")
+
+
+def exact_text_of(value: object, field: str) -> str:
+    """A cell as it was written, as a file's name must stay."""
     if isinstance(value, list | dict | bytes):
         raise InputError(f"`{field}` should be text, not {str(value)[:60]}")
     return "" if value is None else str(value).strip()
+
+
+def row_number(text: str) -> str:
+    """A whole number in its plain spelling, as pandas and spreadsheets write 3 as 3.0. Other text is kept."""
+    return re.sub(r"^(\d+)(?:\.0+)?(?:[eE]\+0+)?$", r"\1", unicodedata.normalize("NFKC", text))
 
 
 def list_of(value: object, field: str) -> list[Any]:

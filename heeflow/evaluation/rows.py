@@ -32,6 +32,8 @@ class Outcome(NamedTuple):
     failed: bool
     choice: str | None
     no_choice: bool
+    searched: bool
+    """Whether it took a step or gave evidence, as the plain model never does."""
     confident: bool
     steps: int | None
     calls: dict[str, int]
@@ -46,6 +48,7 @@ class Outcome(NamedTuple):
     def of(cls, row: Row) -> "Outcome":
         failed = row["error"] is not None
         derived = {"failed": failed, "no_choice": bool(row["options"]) and not failed and row["choice"] is None}
+        derived["searched"] = bool(row["steps"] or row["evidence"])
         return cls._make(derived[name] if name in derived else row[name] for name in cls._fields)
 
 

@@ -28,6 +28,7 @@ def summarise(outcomes: Sequence[Outcome], record: dict[str, Any]) -> Summary:
     searches = searches_of(outcomes)
     answered = [search for search in searches if not search.failed]
     accuracy = _mean(outcome.correct for outcome in scored)
+    located = searches if any(search.searched for search in searches) else []
     wall = sum(outcome.wall_seconds for outcome in outcomes)
     return {
         "graph": record["name"],
@@ -51,6 +52,7 @@ def summarise(outcomes: Sequence[Outcome], record: dict[str, Any]) -> Summary:
         "seconds_per_search": wall / len(searches) if searches else None,
         "seconds_first_question": _mean(search.seconds for search in answered if search.first_on_image),
         "seconds_further_question": _mean(search.seconds for search in answered if not search.first_on_image),
+        "searches_at_once": sum(search.seconds or 0 for search in answered) / wall if wall else None,
         "steps": _mean(search.steps for search in answered),
         "calls": {
             role: _mean(search.calls.get(role, 0) for search in answered)
@@ -62,8 +64,8 @@ def summarise(outcomes: Sequence[Outcome], record: dict[str, Any]) -> Summary:
             name: _mean(outcome.confident for outcome in outcomes if outcome.category == name)
             for name in sorted({outcome.category for outcome in outcomes if outcome.category})
         },
-        "holds_target": _mean(search.holds_target for search in searches),
-        "holds_target_closely": _mean(search.holds_target_closely for search in searches),
+        "holds_target": _mean(search.holds_target for search in located),
+        "holds_target_closely": _mean(search.holds_target_closely for search in located),
         "detector_coverage": _coverage(scored),
         "reused_replies": any(attempt["reuse_dir"] for attempt in record["attempts"]),
     }

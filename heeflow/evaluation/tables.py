@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ _CELL_LIMIT = 2**31 - 1
 
 
 class Record(NamedTuple):
-    """One row. Its field names are in lower case, and numbers in text files stay as they were written."""
+    """One row. Its field names are in snake_case, and numbers in text files stay as they were written."""
 
     path: Path
     position: str
@@ -44,7 +45,7 @@ def read_records(path: Path) -> Iterator[Record]:
 def _record(path: Path, position: str, pairs: Iterable[tuple[str, Any]]) -> Record:
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        name = name.strip().lower()
+        name = re.sub(r"[\s-]+", "_", name.strip().lower())
         if name and fields.setdefault(name, value) != value:
             raise InputError(f"{path}, {position}: `{name}` is given twice")
     return Record(path, position, fields)
@@ -61,6 +62,9 @@ def _read_lines(path: Path) -> Iterator[Record]:
         for number, line in enumerate(lines, 1):
             if not line.strip():
                 continue
+            if number == 1 and line.lstrip().startswith("["):
+                yield from _read_json(path)
+                return
             try:
                 # NaN is how pandas writes a missing cell.
                 value = json.loads(line, parse_float=str, parse_int=str, parse_constant=lambda _: None)
