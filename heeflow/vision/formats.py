@@ -1,11 +1,13 @@
 """Image files, recognised by their content and opened by Pillow's plug-ins, pillow-heif or tifffile."""
 
 import struct
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
 
 from heeflow.errors import InputError
 from heeflow.vision.header import Header
@@ -14,6 +16,9 @@ from heeflow.vision.samples import from_array
 # Pillow's other formats are left out on purpose: some are read by running a program, such as Ghostscript.
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG 2000, GIF, BMP or PPM"
+
+_LARGEST_JPEG = 65_535**2
+_limit_raised = threading.Lock()
 
 
 def read_header(file: IO[bytes]) -> Header:
@@ -47,11 +52,28 @@ def _readers(prefix: bytes) -> Iterator[Callable[[IO[bytes]], Header]]:
             Image.init()
         plugin, accepts = Image.OPEN[name]
         if accepts and accepts(prefix) is True:
-            yield _read_tiff if name == "TIFF" else partial(_read_with, plugin)
+            yield _read_tiff if name == "TIFF" else partial(_read_with, _open_jpeg if name == "JPEG" else plugin)
     import pillow_heif
 
     if pillow_heif.is_supported(prefix):
         yield partial(_read_with, pillow_heif.HeifImageFile)
+
+
+@contextmanager
+def _pillow_allowing(pixels: int) -> Iterator[None]:
+    """Raise Pillow's limit for one call. Two plug-ins apply it themselves, and the global is all that they heed."""
+    with _limit_raised:
+        limit = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = limit and max(limit, pixels)
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _open_jpeg(file: IO[bytes], name: str) -> ImageFile.ImageFile:
+    with _pillow_allowing(_LARGEST_JPEG):
+        return JpegImagePlugin.jpeg_factory(file, name)
 
 
 def _read_tiff(file: IO[bytes]) -> Header:
@@ -70,10 +92,15 @@ def _read_with(plugin: Callable[[IO[bytes], Any], ImageFile.ImageFile], file: IO
 
 
 def _decode(image: ImageFile.ImageFile, file: IO[bytes]) -> Image.Image:
+    if image.format == "AVIF":  # Its decoder is held to half of Pillow's limit: less than a phone's photo.
+        with _pillow_allowing(4 * image.width * image.height):
+            image.load()
+        return image
     deep_png = image.format == "PNG" and any(str(tile.args).endswith(";16B") for tile in image.tile)
     if image.mode not in ("RGB", "RGBA") or not (deep_png or image.format == "JPEG2000"):
         image.load()
-        return image
+        # The WebP plug-in's object stops working once its `info` is cleared.
+        return image.copy() if image.format == "WEBP" else image
     # Pillow would keep the top 8 bits of each colour, and so 4 bits of a 12-bit picture.
     import imagecodecs
 

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,7 @@ def picture_key(source: ImageSource) -> str:
         if isinstance(source, Image.Image | np.ndarray):
             return _pixels_key(source)
         with _open(source) as file:
-            return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
@@ -69,17 +69,20 @@ def open_picture(source: ImageSource, key: str | None = None) -> Picture:
             image = image.transpose(turn)
     # Crops inherit this, and would be turned or converted a second time, or carry a GPS position to a server.
     image.info = {}
-    return Picture(image, key or picture_key(source), _name(source), tuple(notes))
+    return Picture(image, key or picture_key(source), name_of(source), tuple(notes))
 
 
-def _name(source: object) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "image"
+def name_of(source: object) -> str:
+    """What to call an image. It is valid Unicode, which a file's name need not be."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source).encode(errors="replace").decode()
+    return source.name if isinstance(source, Picture) else "image"
 
 
 @contextmanager
 def _explained(source: object) -> Iterator[None]:
     """Turn whatever goes wrong into a short message that names the file and the cause."""
-    name = _name(source)
+    name = name_of(source)
     pixel_limit()  # A bad setting is no fault of the file's.
     try:
         yield
@@ -99,7 +102,7 @@ def _explained(source: object) -> Iterator[None]:
         raise InputError(f"{name}: {cause or f'it is damaged, truncated or of an unusual kind ({error})'}") from error
 
 
-def _open(source: object) -> IO[bytes]:
+def _open(source: object) -> BytesIO | BufferedReader:
     if isinstance(source, bytes):
         return BytesIO(source)
     if not isinstance(source, str | os.PathLike):

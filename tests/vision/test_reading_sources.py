@@ -1,24 +1,21 @@
 """Keys, limits, refusals, and leaving the caller's things alone."""
 
 import os
-import struct
 import subprocess
 import sys
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
 import numpy as np
 import pytest
-import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from heeflow.errors import InputError
 from heeflow.vision.reading import check_image, open_picture, picture_key
-from tests.vision.twins import CARD, assert_shows, pixels, saved, tiff
+from tests.vision.twins import CARD, assert_shows, claiming, pixels, saved, tiff
 
 NOISE = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)
 KINDS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "GIF", "BMP", "JPEG2000"]
@@ -92,23 +89,6 @@ def test_a_damaged_file_is_read_or_refused(data, place, damage):
 def test_unusable_objects_are_refused(read, source, cause):
     with pytest.raises(InputError, match=cause):
         read(source)
-
-
-def claiming(kind, side):
-    """A small file whose header says that it is `side` pixels square."""
-    data = bytearray(saved(CARD, kind))
-    if kind == "JPEG":
-        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
-    elif kind == "PNG":
-        struct.pack_into(">II", data, 16, side, side)
-        struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
-    elif kind == "GIF":
-        struct.pack_into("<HH", data, 6, side, side)
-    else:
-        tags = tifffile.TiffFile(BytesIO(data)).pages[0].tags
-        for name in "ImageWidth", "ImageLength":
-            struct.pack_into("<H", data, tags[name].valueoffset, side)
-    return bytes(data)
 
 
 @pytest.mark.parametrize("read", [open_picture, check_image])

@@ -1,5 +1,7 @@
 """One small test card, and ways to compare its twins in other formats with it."""
 
+import struct
+import zlib
 from io import BytesIO
 
 import numpy as np
@@ -36,3 +38,20 @@ def assert_shows(source, card=CARD, within=1):
     found, card = pixels(source), np.atleast_3d(card)
     assert found.shape[:2] == card.shape[:2]
     assert np.abs(found - card)[16::32, 16::32].max() <= within, found[16::32, 16::32].tolist()
+
+
+def claiming(kind, side):
+    """A small file whose header says that it is `side` pixels square."""
+    data = bytearray(saved(CARD, kind))
+    if kind == "JPEG":
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
+    elif kind == "PNG":
+        struct.pack_into(">II", data, 16, side, side)
+        struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    elif kind == "GIF":
+        struct.pack_into("<HH", data, 6, side, side)
+    else:
+        tags = tifffile.TiffFile(BytesIO(data)).pages[0].tags
+        for name in "ImageWidth", "ImageLength":
+            struct.pack_into("<H", data, tags[name].valueoffset, side)
+    return bytes(data)
