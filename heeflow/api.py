@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 from pydantic_core import to_json
 
@@ -14,11 +14,12 @@ from heeflow.graph.loading import load_graph
 from heeflow.models.cache import DEFAULT_CACHE_BYTES
 from heeflow.models.roles import Model
 from heeflow.runtime import records
-from heeflow.runtime.admission import check_text
 from heeflow.runtime.engine import Engine
 from heeflow.runtime.records import Query
 from heeflow.vision.box import Box
 from heeflow.vision.reading import ImageSource
+
+Questions = Iterable[Sequence[Any] | Mapping[str, Any]]
 
 
 class Result(records.Result):
@@ -58,13 +59,22 @@ class Searcher:
         """Answer one question about a path, a PIL image or an array, searching only `region` if it is given."""
         return self.ask_many([(image, question, options, region)])[0]
 
-    def ask_many(self, questions: Iterable[Sequence[Any] | Mapping[str, Any]]) -> list[Result]:
-        """Answer several, in order, batching model calls across them. Each holds the arguments of `ask`."""
+    @overload
+    def ask_many(self, questions: Questions, *, return_exceptions: Literal[False] = False) -> list[Result]: ...
+
+    @overload
+    def ask_many(self, questions: Questions, *, return_exceptions: bool) -> list[Result | Exception]: ...
+
+    def ask_many(self, questions: Questions, *, return_exceptions: bool = False) -> list[Any]:
+        """Answer several, in order, batching model calls across them. Each holds the arguments of `ask`.
+
+        With `return_exceptions`, a question that fails gives its error in place of a result, and the others go on.
+        """
         results = []
         for _, outcome in self.engine.stream(map(_query, questions)):
-            if isinstance(outcome, Exception):
+            if isinstance(outcome, Exception) and not return_exceptions:
                 raise outcome
-            results.append(Result(**vars(outcome)))
+            results.append(outcome if isinstance(outcome, Exception) else Result(**vars(outcome)))
         return results
 
     def __enter__(self) -> Self:
@@ -83,9 +93,7 @@ def _query(arguments: Sequence[Any] | Mapping[str, Any]) -> Query:
     if image is None or isinstance(options, str) or (region is not None and len(region) != 4):
         raise InputError("expected an image, a question, a list of options or None, and (x0, y0, x1, y1) or None")
     texts = () if options is None else tuple(map(str, options))
-    query = Query(image, question or "", texts, None if region is None else Box(*map(int, region)))
-    check_text(query)
-    return query
+    return Query(image, question or "", texts, None if region is None else Box(*map(int, region)))
 
 
 def load(

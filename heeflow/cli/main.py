@@ -1,7 +1,9 @@
 """The `heeflow` command: its sub-commands, and how failures become exit statuses."""
 
+import io
 import os
 import sys
+import threading
 
 import typer
 
@@ -12,6 +14,9 @@ from heeflow.cli.run import run
 from heeflow.cli.scenes import scenes
 from heeflow.cli.serve import serve
 from heeflow.errors import HeeflowError, InputError
+
+_INTERRUPTED = 130
+_GRACE_SECONDS = 2
 
 app = typer.Typer(
     help="Search a high-resolution image, then answer from what was found.",
@@ -26,9 +31,18 @@ for command in (compare, serve, check, draw, ops, schema, scenes):
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit 0 when done, 2 for bad input and 1 for any other failure."""
+    """Exit 0 when done, 2 for bad input, 130 after Ctrl-C and 1 for any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # An answer in another script is not lost to the encoding.
     try:
         app(arguments, prog_name="heeflow")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED and arguments is None:
+            # Python's exit waits for a model call under way, and a stalled server's may take minutes.
+            deadline = threading.Timer(_GRACE_SECONDS, os._exit, [_INTERRUPTED])
+            deadline.daemon = True
+            deadline.start()
+        raise
     except (HeeflowError, OSError, MemoryError) as error:
         if os.environ.get("HEEFLOW_DEBUG"):
             raise

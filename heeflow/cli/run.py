@@ -94,8 +94,7 @@ def run(
             status.stop()
             _print(result, as_json, with_name=len(paths) > 1)
             if folder:
-                result.save(folder)
-                progress.print(f"Report: {folder / 'report.html'}", style="dim", markup=False, soft_wrap=True)
+                _save(result, folder)
             status.start()
     if refused or failures:
         kind = InputError if all(isinstance(failure, InputError) for failure in failures) else HeeflowError
@@ -157,6 +156,14 @@ def _out_folders(out: Path | None, queries: Sequence[Query], several: bool) -> l
     if not several:
         return [out]
     return [out / f"{number}-{Path(str(query.image)).stem}" for number, query in enumerate(queries, 1)]
+
+
+def _save(result: Result, folder: Path) -> None:
+    try:
+        result.save(folder)
+    except OSError as error:
+        raise HeeflowError(f"--out {folder}: the result was not saved in full: {error.strerror or error}") from error
+    progress.print(f"Report: {folder / 'report.html'}", style="dim", markup=False, soft_wrap=True)
 
 
 def _setup_line(engine: Engine) -> str:

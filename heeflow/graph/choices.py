@@ -36,7 +36,7 @@ def read_choice(reply: str, options: Sequence[str]) -> str | None:
     """The letter of the option that `reply` names, by its letter or its text; None if it names none, or several."""
     valid = letters(options)
     for pattern in _LETTER_REPLIES:
-        named = {letter.upper() for letter in pattern.findall(reply.strip())} & set(valid)
+        named: set[str] = {letter.upper() for letter in pattern.findall(reply.strip())} & set(valid)
         if len(named) == 1:
             return named.pop()
     said, texts = _words(reply), [_words(option) for option in options]

@@ -106,7 +106,7 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), "-+0123456789")
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def read_layer(path: Path) -> Layer:
@@ -140,10 +140,14 @@ def read_layer(path: Path) -> Layer:
 def _survey(root: yaml.Node, lines: dict[Key, int]) -> None:
     """Note each key's line, walking aliases as if they were written out."""
     pending: list[tuple[yaml.Node, Key]] = [(root, ())]
-    for count, (node, key) in enumerate(pending):
+    characters = 0
+    for node, key in pending:
+        characters += len(node.value) + len(key[-1] if key else "")
         problem = None
-        if len(pending) > limits.MAX_GRAPH_VALUES or count > limits.MAX_GRAPH_VALUES:
+        if len(pending) > limits.MAX_GRAPH_VALUES:
             problem = f"more values than the limit of {limits.MAX_GRAPH_VALUES:,}, once aliases are expanded"
+        elif characters > limits.MAX_GRAPH_BYTES:
+            problem = f"larger than the limit of {limits.MAX_GRAPH_BYTES // 1024} KiB, once aliases are expanded"
         elif len(key) > limits.MAX_NESTING:
             problem = f"nested deeper than the limit of {limits.MAX_NESTING} levels"
         if problem:

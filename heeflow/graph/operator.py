@@ -59,9 +59,7 @@ class Ports:
         return [handle.role for handle in self.models.values()]
 
 
-@cache
-def ports_of(operator: type[Operator]) -> Ports:
-    """Read an operator's ports off the type hints of its `run`."""
+def _read_ports(operator: type[Operator]) -> Ports:
     name = operator.__name__
     if clash := set(RESERVED_KEYS) & set(operator.__dataclass_fields__):
         raise InputError(f"operator {name}: a setting may not be named {clash.pop()!r}")
@@ -93,6 +91,10 @@ def ports_of(operator: type[Operator]) -> Ports:
         elif part is not types.NoneType:
             raise InputError(f"operator {name}: annotate what run returns with a Slot, a Literal or a tuple of these")
     return Ports(reads, frozenset(optional), models, body, tuple(writes), routes)
+
+
+ports_of: Callable[[type[Operator]], Ports] = cache(_read_ports)
+"""An operator's ports, read off the type hints of its `run`."""
 
 
 def _is_a(hint: object, base: type) -> bool:

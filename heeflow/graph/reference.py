@@ -66,7 +66,7 @@ def describe_operator(operator: type[Operator]) -> str:
         "Body": ["the node where each sub-search starts"] * bool(ports.body),
         "Steps": ["each visit is one"] * operator.expands,
     }
-    lines = [f"## {operator.__name__}", "", summary(operator), ""]
+    lines = [f"## {operator.__name__}", "", inspect.getdoc(operator) or "", ""]
     lines += [f"- **{title}:** {', '.join(items)}" for title, items in facts.items() if items]
     if settings := _settings_schema(operator):
         lines += ["", "| Setting | Type | Default | Meaning |", "|---|---|---|---|"]

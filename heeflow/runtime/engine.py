@@ -30,7 +30,7 @@ from heeflow.runtime.scheduler import Station
 from heeflow.runtime.walk import Walk
 from heeflow.runtime.workshop import Workshop
 from heeflow.vision.picture import Picture
-from heeflow.vision.reading import ImageSource
+from heeflow.vision.reading import ImageSource, name_of
 from heeflow.vision.region import Region
 
 GPU_PRESET_BYTES = 22 * 1024**3
@@ -76,6 +76,9 @@ class Engine:
         for node in self.graph.nodes.values():
             node.operator.prepare()
         bound = self.graph.models
+        for name in bound:
+            if name not in self._given:
+                bound[name].backend.check()
         return {name: self._workshop.station(name, bound, self._given, self.device) for name in bound}
 
     @cached_property
@@ -169,7 +172,7 @@ class Engine:
             node, slots = await walk.search(first_slots(questions[0], scene))
             reply, *others = [await walk.answer(node, slots, question) for question in questions]
             seconds = time.perf_counter() - began
-        name = os.fspath(query.image) if isinstance(query.image, str | os.PathLike) else picture.name
+        name = name_of(query.image)
         calls = Counter((call.role, call.cached) for event in walk.events for call in event.calls)
         findings = [Finding(region.box, region.label, region.score) for region in reply.evidence.regions]
         size, events = picture.box.size, tuple(walk.events)

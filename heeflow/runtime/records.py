@@ -1,11 +1,15 @@
 """What goes into a search and what comes out. `result.json` and `trace.json` are these classes as JSON."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Self
 
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
+from heeflow.errors import InputError
 from heeflow.vision.box import Box
 from heeflow.vision.picture import Picture
 from heeflow.vision.reading import ImageSource
@@ -95,7 +99,17 @@ class Trace:
     """`Engine.describe()`: graph (resolved), preset, device, models, versions and hardware."""
     decode_seconds: float
     events: tuple[Event, ...]
-    format_version: int = FORMAT_VERSION
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a saved trace.json."""
+        try:
+            return TypeAdapter(cls).validate_json(Path(path).read_bytes())
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = " ".join(map(str, (*first["loc"], first["msg"])))
+            raise InputError(f"{path}: not a trace that this version can read ({cause})") from None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Model replies that were already paid for: in memory, and on disk if the user names a folder."""
 
+import logging
 import os
 import sqlite3
 from typing import Any
@@ -16,6 +17,7 @@ class Replies:
     def __init__(self, cache: Cache, folder: str | os.PathLike[str] | None = None) -> None:
         self._cache = cache
         self._disk: Any = None
+        self._writable = True
         if folder is not None:
             import diskcache
 
@@ -32,5 +34,10 @@ class Replies:
 
     def put(self, key: str, value: Any) -> None:
         self._cache.put(key, value)
-        if self._disk is not None:
+        if self._disk is None or not self._writable:
+            return
+        try:
             self._disk.set(key, value)
+        except (OSError, sqlite3.Error) as error:  # A full disk should cost no answer.
+            self._writable = False
+            logging.getLogger(__name__).warning("--reuse %s: %s; new replies are not kept", self._disk.directory, error)

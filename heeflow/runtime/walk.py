@@ -72,15 +72,15 @@ class Walk:
             returned = node.operator.run(**arguments)
             written, route = _unpack(node, await returned if inspect.isawaitable(returned) else returned)
             marks = marks_of(slot for slot in written if slot is not slots.get(type(slot)))
+            note = " ".join(filter(None, (slot.note() for slot in written)))
         except OperatorError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # An exit would stop the loop that all searches share.
             cause = error if isinstance(error, HeeflowError) else f"{type(error).__name__}: {error}"
             kind = ModelError if isinstance(error, ModelError) else OperatorError
             raise kind(f"node {node.name!r} ({node.op}): {cause}") from error
         slots.update(_by_type(written))
         seconds = time.perf_counter() - start - sum(event.seconds for event in self.events[first_inner_event:])
-        note = " ".join(filter(None, (slot.note() for slot in written)))
         began = start - self._began
         self.events.append(Event(node.name, node.op, route, self.steps, target, began, seconds, marks, (*calls,), note))
         if self._on_event:

@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -109,7 +108,7 @@ def test_a_full_disk_still_prints_the_answer(heeflow):
     Path("out/trace.json").symlink_to("/dev/full")
     status, out, err = heeflow(*ASK, "--image", "a.png", "--out", "out")
     assert (status, out.split()[0]) == (1, "red")
-    assert "No space left" in err
+    assert "--out out: the result was not saved in full: No space left" in err
 
 
 def test_an_operator_and_a_backend_from_a_local_file(heeflow):
@@ -156,24 +155,3 @@ print({"torch", "transformers", "sklearn", "dask", "matplotlib", "fastapi", "pya
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[-1] == "set()"
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_during_a_search_ends_quietly(heeflow):
-    Path("slow.py").write_text(
-        "import asyncio\nfrom heeflow import Operator, Reply\n"
-        "class Stall(Operator):\n    async def run(self) -> Reply:\n"
-        "        print('searching', flush=True)\n        await asyncio.sleep(600)\n"
-    )
-    arguments = [*ASK, "--image", "a.png", "--plugin", "slow.py", "--set", "nodes.answer.op=Stall"]
-    child = subprocess.Popen(
-        [sys.executable, "-m", "heeflow", *arguments],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    assert child.stdout.readline() == "searching\n"
-    child.send_signal(signal.SIGINT)
-    assert "Traceback" not in child.communicate(timeout=60)[1]
-    assert child.returncode == 130

@@ -11,21 +11,23 @@ from hypothesis import strategies as st
 import heeflow
 from heeflow import InputError
 from heeflow.graph.drawing import draw
-from heeflow.graph.layers import find_graph
+from heeflow.graph.layers import find_graph, shipped_folder
 from heeflow.graph.loading import graph_from_config, load_graph, shipped_graphs
 from heeflow.graph.operator import operators
 from heeflow.graph.reference import graph_schema
 from heeflow.testing import squares
 
 NINE = {"detect", "embed", "cluster", "merge", "residual", "score", "gate", "backtrack", "answer"}
+SCHEMA = jsonschema.Draft7Validator(graph_schema())
 
 
 @pytest.mark.parametrize("name", shipped_graphs())
 def test_a_shipped_graph_loads_fits_the_schema_and_survives_saving(name):
     graph = load_graph(name)
     assert graph.preset == "auto"
-    jsonschema.validate(yaml.safe_load(find_graph(name).read_text("utf-8")), graph_schema())
+    SCHEMA.validate(yaml.safe_load(find_graph(name).read_text("utf-8")))
     for saved in (graph.config(), load_graph(name, "cpu").config()):
+        SCHEMA.validate(saved)
         assert graph_from_config(json.loads(json.dumps(saved))).config() == saved
     drawn = ElementTree.fromstring(draw(graph, "svg"))
     assert {group.get("data-node") for group in drawn.iter()} >= set(graph.nodes)
@@ -34,7 +36,13 @@ def test_a_shipped_graph_loads_fits_the_schema_and_survives_saving(name):
 @pytest.mark.parametrize("node", [{"op": "Clustr"}, {"op": "Cluster", "k": 0}, {"op": "Gate", "next": {"up": "x"}}])
 def test_the_schema_refuses_mistakes(node):
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"nodes": {"one": node}}, graph_schema())
+        SCHEMA.validate({"nodes": {"one": node}})
+
+
+def test_the_schema_is_valid_and_fits_the_presets():
+    SCHEMA.check_schema(SCHEMA.schema)
+    for preset in (shipped_folder() / "presets").glob("*.yaml"):
+        SCHEMA.validate(yaml.safe_load(preset.read_text("utf-8")))
 
 
 @pytest.mark.parametrize("name", ["paper", "default"])
