@@ -45,6 +45,9 @@ class Backend(Settings, ABC):
     @abstractmethod
     def load(self, host: Host) -> Model: ...
 
+    def check(self) -> None:
+        """Raise if `load` is bound to fail. All of a graph's models are checked before any of them loads."""
+
     def risk(self) -> str | None:
         """What the user must agree to before it loads, such as "sends images to example.com"."""
         return None

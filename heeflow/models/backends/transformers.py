@@ -37,6 +37,11 @@ class TransformersBackend(LocalBackend):
     revision: str | None = None
     """A branch, tag or commit on the hub."""
 
+    def check(self) -> None:
+        from heeflow.models.local.weights import require_file
+
+        require_file(self.name, "config.json", self.revision)
+
 
 class TransformersDetector(TransformersBackend):
     """A closed-set detector (DETR, D-FINE) or an open-vocabulary one (OWLv2, Grounding DINO)."""
@@ -52,7 +57,7 @@ class TransformersDetector(TransformersBackend):
     """The most boxes kept from one view."""
 
     def build(self, host: Host) -> Model:
-        from heeflow.models.local.detector import load_detector
+        from heeflow.models.local.detectors import load_detector
 
         return load_detector(self, host)
 

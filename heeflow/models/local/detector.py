@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from PIL import Image
 from torch.utils._pytree import tree_map_only
-from torchvision.ops import box_convert
-from transformers import AutoImageProcessor, AutoModelForObjectDetection
+from torchvision.ops import box_convert, nms
 
 from heeflow.errors import ModelError
 from heeflow.models.backend import Host
@@ -17,16 +16,8 @@ from heeflow.models.boxes import to_detections
 from heeflow.models.local.cpu_tuning import fold_batch_norms
 from heeflow.models.local.framing import Frame, fitted_size
 from heeflow.models.local.placement import TorchModel
-from heeflow.models.local.weights import read, read_model, revision_of
 from heeflow.models.roles import Detections, DetectorModel, Sweep
 from heeflow.vision.view import Shot
-
-_SHORTEST_SIDE = 64
-
-
-def load_detector(backend: TransformersDetector, host: Host) -> "Detector":
-    network = read_model(AutoModelForObjectDetection, backend, dtype=torch.float32)
-    return ClosedSetDetector(backend, host, network, read(AutoImageProcessor, backend), revision_of(backend))
 
 
 class Guesses(NamedTuple):
@@ -36,9 +27,24 @@ class Guesses(NamedTuple):
     scores: torch.Tensor
     labels: Sequence[str]
 
+    @classmethod
+    def of_batch(cls, boxes: torch.Tensor, chances: torch.Tensor, names: Sequence[str]) -> list["Guesses"]:
+        """Label each box with its likeliest name. `chances` is (images, boxes, names)."""
+        scores, kinds = chances.max(-1)
+        images = zip(boxes.cpu(), scores.cpu(), kinds.tolist(), strict=True)
+        return [cls(its_boxes, its_scores, [names[kind] for kind in its_kinds]) for its_boxes, its_scores, its_kinds in images]
+
+    @classmethod
+    def join(cls, parts: Sequence["Guesses"]) -> "Guesses":
+        boxes, scores, labels = zip(*parts, strict=True)
+        return cls(torch.cat(boxes), torch.cat(scores), [label for some in labels for label in some])
+
 
 class Detector(TorchModel, DetectorModel):
     default_threshold: float
+    duplicate_iou: float | None = None
+    """For a model that boxes one thing several times: of two that overlap by more than this, the surer is kept."""
+    shortest_side = 64
 
     def __init__(
         self, backend: TransformersDetector, host: Host, network: Any, processor: Any, revision: str | None = None
@@ -62,29 +68,35 @@ class Detector(TorchModel, DetectorModel):
     def guess(self, pixels: torch.Tensor, phrases: tuple[str, ...]) -> list[Guesses]: ...
 
     def tokens(self, request: Any) -> int:
-        width, height = self._frame(request.shot).canvas
+        width, height = self.frame(request.shot).canvas
         return width * height // 16**2
 
     def seen_size(self, shot: Shot, full_detail: bool = False) -> tuple[int, int]:
-        return self._frame(shot).content
+        return self.frame(shot).content
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"side": self.side, "threshold": self.threshold}
 
     def detect(self, sweeps: Sequence[Sweep]) -> list[Detections]:
         # Padding to a batch mate's size would change a convolution's result.
-        return self.in_batches(self._detect, sweeps, lambda sweep: (self._frame(sweep.shot).canvas, sweep.phrases))
+        return self.in_batches(self._detect, sweeps, lambda sweep: (self.frame(sweep.shot).canvas, sweep.phrases))
 
-    def _frame(self, shot: Shot) -> Frame:
+    def frame(self, shot: Shot) -> Frame:
         if self.square:
             return Frame.square(shot, self.side)
-        return Frame.at_least(fitted_size(shot, self.side), _SHORTEST_SIDE)
+        return Frame.at_least(fitted_size(shot, self.side), self.shortest_side)
+
+    def pixels(self, image: Image.Image) -> torch.Tensor:
+        """A batch of one."""
+        inputs = self.image_processor([image], do_resize=False, do_pad=False, return_tensors="pt")
+        pixels: torch.Tensor = inputs.pixel_values
+        return pixels
 
     def _detect(self, sweeps: list[Sweep]) -> list[Detections]:
-        images: list[Image.Image] = [self._frame(sweep.shot).draw(sweep.shot) for sweep in sweeps]
-        pixels = self.image_processor(images, do_resize=False, do_pad=False, return_tensors="pt").pixel_values
+        images = self.prepare(lambda sweep: self.pixels(self.frame(sweep.shot).draw(sweep.shot)), sweeps)
+        inputs = self.stage({"pixels": torch.cat(images)})
         with self.computing():
-            pixels = pixels.to(self.device, memory_format=torch.channels_last)
+            pixels = self.send(inputs, torch.float32)["pixels"].contiguous(memory_format=torch.channels_last)
             guesses = self.guess(pixels, sweeps[0].phrases)
         return [self._keep_best(sweep.shot, guess) for sweep, guess in zip(sweeps, guesses, strict=True)]
 
@@ -92,8 +104,11 @@ class Detector(TorchModel, DetectorModel):
         if guesses.scores.isnan().any():
             raise ModelError(f"{self.name} gave a score that is not a number; try `precision: float32`")
         order = guesses.scores.argsort(descending=True, stable=True)
-        kept = order[guesses.scores[order] >= self.threshold][: self.max_entities]
-        boxes = map(self._frame(shot).to_view, box_convert(guesses.boxes[kept], "cxcywh", "xyxy").tolist())
+        kept, corners = order[guesses.scores[order] >= self.threshold], box_convert(guesses.boxes, "cxcywh", "xyxy")
+        if self.duplicate_iou is not None:
+            kept = kept[nms(corners[kept], guesses.scores[kept], self.duplicate_iou)]
+        kept = kept[: self.max_entities]
+        boxes = map(self.frame(shot).to_view, corners[kept].tolist())
         return to_detections(shot, boxes, [guesses.labels[index] for index in kept], guesses.scores[kept].tolist())
 
 
@@ -107,13 +122,10 @@ class ClosedSetDetector(Detector):
 
     def guess(self, pixels: torch.Tensor, phrases: tuple[str, ...]) -> list[Guesses]:
         output = self.network(pixel_values=pixels)
-        logits, names = output.logits.cpu(), self.network.config.id2label
+        logits, names = output.logits, self.network.config.id2label
         # DETR has one more class, "nothing", and a softmax; its successors score each class on its own.
         chances = logits.softmax(-1)[..., :-1] if logits.shape[-1] > len(names) else logits.sigmoid()
-        return [
-            Guesses(boxes, scores, [names[kind] for kind in kinds.tolist()])
-            for boxes, scores, kinds in zip(output.pred_boxes.cpu(), *chances.max(-1), strict=True)
-        ]
+        return Guesses.of_batch(output.pred_boxes, chances, names)
 
 
 def _run_in(module: torch.nn.Module, dtype: torch.dtype) -> None:

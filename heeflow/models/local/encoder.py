@@ -51,8 +51,8 @@ class Encoder(DualEncoder):
         return self.in_batches(self._embed_parts, shots) if self._windows else super().embed_parts(shots)
 
     def _pixels(self, shots: list[Shot]) -> Any:
-        images = [Frame.square(shot, self.side).draw(shot) for shot in shots]
-        return self.processor.image_processor(images, return_tensors="pt")
+        images = self.prepare(lambda shot: Frame.square(shot, self.side).draw(shot), shots)
+        return self.stage(self.processor.image_processor(images, return_tensors="pt"))
 
     def _embed_images(self, shots: list[Shot]) -> list[Vector]:
         inputs = self._pixels(shots)

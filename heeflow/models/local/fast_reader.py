@@ -39,6 +39,11 @@ class _Row:
         return 0 if self.past is None else self.past.shape[3]
 
     @property
+    def new_start(self) -> Hashable | None:
+        """The key of the longest start that is not kept yet."""
+        return self.to_keep[max(self.to_keep)] if self.to_keep else None
+
+    @property
     def unread(self) -> int:
         return len(self.ids) - self.known
 
@@ -48,7 +53,7 @@ class FastReader(Reader):
 
     def __init__(self, model: TorchModel, network: Any, chat: Chat, looks: Looks, cache: Cache) -> None:
         super().__init__(model, network, chat, looks)
-        self._cache, self._sights, self._owner = cache, Sights(model, network, chat, looks, cache), object()
+        self._cache, self._sights, self._owner = cache, Sights(model, network, looks, cache), object()
         self._decoder, self._image_id = network.get_decoder(), network.config.image_token_id
         self._longest = network.config.get_text_config().max_position_embeddings
         # transformers renamed this argument within the versions that heeflow supports.
@@ -56,14 +61,22 @@ class FastReader(Reader):
         self._memory_argument = "cache" if "cache" in takes else "past_key_values"
 
     def predict(self, prompts: Sequence[Prompt]) -> list[torch.Tensor]:
-        return self.model.in_batches(self._predict, self._rows(prompts, self.chat.lead_in), _size_class)
+        shown = list(zip(prompts, self._sights.of(prompts), strict=True))
+        rows = [self._row(*pair, self.chat.lead_in) for pair in shown]
+        # Of the prompts that share a new start, one reads it; the others follow, and find it kept.
+        readers = {row.new_start or index: index for index, row in enumerate(rows)}
+        first = sorted(readers.values())
+        later = sorted(set(range(len(rows))) - set(first))
+        chances = self.model.in_batches(self._predict, [rows[index] for index in first], _size_class)
+        rows = [self._row(*shown[index], self.chat.lead_in) for index in later]
+        chances += self.model.in_batches(self._predict, rows, _size_class)
+        by_index = dict(zip(first + later, chances, strict=True))
+        return [by_index[index] for index in range(len(prompts))]
 
     def write(self, prompts: Sequence[Prompt]) -> list[list[int]]:
-        requests = list(zip(self._rows(prompts), (prompt.max_tokens for prompt in prompts), strict=True))
+        shown = zip(prompts, self._sights.of(prompts), strict=True)
+        requests = [(self._row(prompt, sights, ""), prompt.max_tokens) for prompt, sights in shown]
         return self.model.in_batches(self._write, requests, lambda request: _size_class(request[0]))
-
-    def _rows(self, prompts: Sequence[Prompt], reply: str = "") -> list[_Row]:
-        return [self._row(*pair, reply) for pair in zip(prompts, self._sights.of(prompts), strict=True)]
 
     def _row(self, prompt: Prompt, sights: list[Sight], reply: str) -> _Row:
         ids: list[int] = []

@@ -48,3 +48,11 @@ class Frame:
         """From fractions of the canvas to fractions of the view."""
         axes = zip(box, self.canvas * 2, self.corner * 2, self.content * 2, strict=True)
         return [(edge * canvas - corner) / content for edge, canvas, corner, content in axes]
+
+
+class CornerFrame(Frame):
+    """A view drawn at the top left of its canvas."""
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        return 0, 0

@@ -1,5 +1,6 @@
 """Where a model runs, in which precision, and how it takes its turn there."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -25,6 +26,7 @@ _MOST_BATCH_TOKENS = 16384
 
 _this_thread = threading.local()
 _CPU_THREAD = ThreadPoolExecutor(1, "heeflow-cpu", lambda: setattr(_this_thread, "computes", True))
+_PREPARERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "heeflow-prepare")
 
 
 def run_for(device: str, work: Callable[[], Output]) -> Output:
@@ -104,6 +106,15 @@ class TorchModel(Model):
             ):
                 raise MemoryError(f"{self.name} ran out of memory on {self.device}") from None
             raise
+
+    def prepare(self, work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+        """The host's share of a batch. Beside a card it is spread over the cores, which are otherwise idle."""
+        return list(map(work, items) if self.plain or self.device == "cpu" else _PREPARERS.map(work, items))
+
+    def stage(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """Pin a batch's pixels before its turn, so that the host need not wait while a card fetches them."""
+        pins = self.device.startswith("cuda") and not self.plain
+        return {name: value.pin_memory() if pins else value for name, value in inputs.items()}
 
     def send(self, inputs: Mapping[str, Any], dtype: torch.dtype | None = None) -> dict[str, Any]:
         """A processor's output on the device, with pixels in the model's own type."""

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 
 from heeflow.models.cache import Cache
-from heeflow.models.local.chat import Chat
 from heeflow.models.local.looks import Looks
 from heeflow.models.local.placement import TorchModel
 from heeflow.models.roles import Prompt
@@ -35,36 +34,38 @@ class _Pixels:
 
 
 class Sights:
-    def __init__(self, model: TorchModel, network: Any, chat: Chat, looks: Looks, cache: Cache) -> None:
-        self._model, self._network, self._chat, self._looks, self._cache = model, network, chat, looks, cache
+    def __init__(self, model: TorchModel, network: Any, looks: Looks, cache: Cache) -> None:
+        self._model, self._network, self._looks, self._cache = model, network, looks, cache
         self._owner = object()
 
     def of(self, prompts: Sequence[Prompt]) -> list[list[Sight]]:
         """One sight for each shot of each prompt."""
-        wanted = {
-            self._key(shot, prompt.full_detail): (shot, prompt.full_detail)
+        views = [
+            [(shot, prompt.full_detail, self._looks.is_paired(len(prompt.shots))) for shot in prompt.shots]
             for prompt in prompts
-            for shot in prompt.shots
-        }
+        ]
+        wanted = {self._key(*view): view for shown in views for view in shown}
         found = {key: self._cache.get(key) for key in wanted}
-        new = [self._prepare(*wanted[key]) for key, sight in found.items() if sight is None]
+        missing = [wanted[key] for key, sight in found.items() if sight is None]
+        new = self._model.prepare(lambda view: self._prepare(*view), missing)
         for sight in self._model.in_batches(self._see, new, lambda pixels: pixels.inputs["pixel_values"].shape[1:]):
             found[sight.key] = sight
             self._cache.put(sight.key, sight)
-        return [[found[self._key(shot, prompt.full_detail)] for shot in prompt.shots] for prompt in prompts]
+        return [[found[self._key(*view)] for view in shown] for shown in views]
 
-    def _key(self, shot: Shot, full_detail: bool) -> tuple[object, ...]:
-        return self._owner, repr(shot), full_detail
+    def _key(self, shot: Shot, full_detail: bool, paired: bool) -> tuple[object, ...]:
+        return self._owner, repr(shot), full_detail, paired
 
-    def _prepare(self, shot: Shot, full_detail: bool) -> _Pixels:
-        image, placeholder = self._looks.frame(shot, full_detail).draw(shot), self._looks.processor.image_token
-        with self._chat.lock:
-            inputs = self._looks.process(placeholder, [image], full_detail, add_special_tokens=False)
+    def _prepare(self, shot: Shot, full_detail: bool, paired: bool) -> _Pixels:
+        # Threads can share the tokenizer here, since nothing on the fast path changes its padding or truncation.
+        inputs = self._looks.process_image(self._looks.frame(shot, full_detail).draw(shot), full_detail, paired)
         pixels = {name: value for name, value in inputs.items() if name not in _TEXT_INPUTS}
-        return _Pixels(self._key(shot, full_detail), inputs["input_ids"][0].tolist(), pixels)
+        pixels["pixel_values"] = pixels["pixel_values"].to(self._model.dtype)
+        return _Pixels(self._key(shot, full_detail, paired), inputs["input_ids"][0].tolist(), pixels)
 
     def _see(self, batch: list[_Pixels]) -> list[Sight]:
-        inputs = {name: torch.cat([pixels.inputs[name] for pixels in batch]) for name in batch[0].inputs}
+        joined = {name: torch.cat([pixels.inputs[name] for pixels in batch]) for name in batch[0].inputs}
+        inputs = self._model.stage(joined)
         counts = [pixels.ids.count(self._network.config.image_token_id) for pixels in batch]
         with self._model.computing():
             output = self._network.base_model.get_image_features(**self._model.send(inputs), return_dict=True)

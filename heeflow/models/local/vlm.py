@@ -12,14 +12,14 @@ from heeflow.models.backends.transformers import TransformersVlm
 from heeflow.models.local.chat import Chat
 from heeflow.models.local.cpu_tuning import tune_for_cpu
 from heeflow.models.local.fast_reader import FastReader
-from heeflow.models.local.looks import FAMILIES, Looks
+from heeflow.models.local.looks import FAMILIES, Looks, QwenLooks
+from heeflow.models.local.packed_attention import pack_attention
 from heeflow.models.local.placement import TorchModel, dtype_for, run_for
 from heeflow.models.local.reader import Reader
 from heeflow.models.local.weights import read, read_model, revision_of
 from heeflow.models.roles import Prompt, VlmModel
 from heeflow.vision.view import Shot
 
-_PIXELS_PER_TOKEN = 28**2
 _CHARACTERS_PER_TOKEN = 4
 
 
@@ -39,15 +39,17 @@ class Vlm(TorchModel, VlmModel):
         self.looks = (family or Looks)(backend, processor, network.config)
         parts = self, self.place(network), self.chat, self.looks
         self.reader = FastReader(*parts, host.cache) if family and not self.plain else Reader(*parts)
-        self.int8 = self.int8 and family is not None
+        self.int8 = self.int8 and family is not None and (family.int8_by_default or backend.precision == "int8")
+        if family is QwenLooks and not self.plain:
+            pack_attention(network.base_model.visual.config)
         if family and self.tuned_for_cpu:
             # In the language model, int8 would move the answers more than it saves.
             tune_for_cpu(network, self.int8, spare=[network.get_decoder(), network.get_output_embeddings()])
 
     def tokens(self, request: Any) -> int:
-        sizes = (self.seen_size(shot, request.full_detail) for shot in request.shots)
+        images = sum(self.looks.tokens(shot, request.full_detail) for shot in request.shots)
         characters = len(request.text) + sum(len(question + reply) for question, reply in request.examples)
-        return sum(w * h for w, h in sizes) // _PIXELS_PER_TOKEN + characters // _CHARACTERS_PER_TOKEN + 1
+        return images + characters // _CHARACTERS_PER_TOKEN + 1
 
     def seen_size(self, shot: Shot, full_detail: bool = False) -> tuple[int, int]:
         return self.looks.seen_size(shot, full_detail)

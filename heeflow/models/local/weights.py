@@ -7,8 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import try_to_load_from_cache
-from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+    RemoteEntryNotFoundError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 from transformers.utils import logging as library_logging
 
 from heeflow.errors import HeeflowError, InputError, ModelError
@@ -16,6 +23,21 @@ from heeflow.models.backends.transformers import TransformersBackend
 
 # While it builds a model, transformers changes torch's default dtype for every thread.
 _LOADING = threading.RLock()
+
+
+def require_file(name: str, file: str, revision: str | None = None) -> None:
+    """Find one small file of a model, which shows at little cost whether the rest can be had."""
+    if Path(name).is_dir():
+        if not Path(name, file).is_file():
+            raise InputError(f"model {name!r} is a folder with no {file}")
+        return
+    with loading(name):
+        if isinstance(try_to_load_from_cache(name, file, revision=revision), str):
+            return
+        try:
+            hf_hub_download(name, file, revision=revision)
+        except RemoteEntryNotFoundError:
+            raise InputError(f"model {name!r} has no {file}, so it is not made for this backend") from None
 
 
 def read(kind: Any, backend: TransformersBackend, **options: Any) -> Any:
@@ -78,6 +100,7 @@ def _no_progress_bars() -> Iterator[None]:
 
 def _explain(name: str, error: Exception) -> HeeflowError:
     cause: BaseException | None = error
+    unreachable = False
     while cause:
         if isinstance(cause, GatedRepoError):
             return ModelError(f"model {name!r} is gated: ask for access on its hub page, and set HF_TOKEN")
@@ -87,7 +110,13 @@ def _explain(name: str, error: Exception) -> HeeflowError:
             return InputError(
                 f"model {name!r} is neither a folder nor a model on the hub (a private one needs HF_TOKEN)"
             )
+        unreachable = unreachable or isinstance(cause, LocalEntryNotFoundError)
         cause = cause.__cause__
+    if unreachable:
+        return ModelError(
+            f"model {name!r} is not on disk, and the hub is out of reach or refused it; "
+            "check the connection and HF_HUB_OFFLINE, or give a folder as its name"
+        )
     reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
     if "trust_remote_code" in str(error):
         return InputError(f"model {name!r} needs its own code to be run, which heeflow never does; use an -hf port")
