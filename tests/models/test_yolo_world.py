@@ -19,6 +19,7 @@ from heeflow.models.services.ultralytics_import import import_ultralytics
 from heeflow.testing import ScriptedEncoder
 from heeflow.vision.box import Box
 from heeflow.vision.view import Shot, View
+from tests.models.contracts import DetectorContract
 from tests.models.mock_servers import whole
 from tests.models.tiny_yolo import save_random_checkpoint
 
@@ -59,14 +60,27 @@ def test_it_finds_what_ultralytics_own_predictor_finds(checkpoint, monkeypatch):
         assert (entity.label, entity.score) == (result.names[label], pytest.approx(score, abs=1e-4))
 
 
-def test_phrases_replace_the_classes_for_one_sweep_only(checkpoint, monkeypatch):
+@pytest.fixture
+def embedded(monkeypatch):
+    """The texts given to a stand-in for CLIP."""
+
     class Clip(ScriptedEncoder):
         def embed_texts(self, texts):
-            embedded.extend(texts)
+            seen.extend(texts)
             return list(np.eye(len(texts), 512, dtype=np.float32))
 
-    embedded = []
+    seen = []
     monkeypatch.setattr(TransformersEncoder, "load", lambda self, host: Clip())
+    return seen
+
+
+class TestYoloWorld(DetectorContract):
+    @pytest.fixture
+    def detector(self, checkpoint, embedded):
+        return load(checkpoint, threshold=0.01)
+
+
+def test_phrases_replace_the_classes_for_one_sweep_only(checkpoint, embedded):
     model = load(checkpoint, threshold=0.01)
     before, prompted, again, after = model.detect([Sweep(SHOT, phrases) for phrases in ((), *[("kite", "ox")] * 2, ())])
     assert prompted.entities and {entity.label for entity in prompted.entities} <= {"kite", "ox"}
@@ -82,6 +96,7 @@ from PIL import Image
 from heeflow.models.backend import Host
 from heeflow.models.backends.yolo_world import YoloWorld
 from heeflow.models.roles import Sweep
+from tests.models.contracts import DetectorContract
 from tests.models.mock_servers import whole
 
 def state():
