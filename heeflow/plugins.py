@@ -6,6 +6,7 @@ import importlib.util
 import json
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from heeflow.errors import InputError, unknown
 
@@ -63,11 +65,19 @@ class Settings:
             key = str(first["loc"][0])
             if first["type"] == "missing":
                 raise SettingError(key, f"setting {key!r} is required") from None
-            raise SettingError(key, f"setting {key!r}: {cause}, not {first['input']!r}") from None
+            raise SettingError(key, f"setting {key!r}: {cause}, not {first['input']!r}{_quoting(first)}") from None
 
     def settings(self) -> dict[str, Any]:
         """Every setting, defaults included, as plain JSON values."""
         return dict(TypeAdapter(type(self)).dump_python(self, mode="json"))
+
+
+def _quoting(error: ErrorDetails) -> str:
+    """A hint for a value that YAML read as another type than the user meant."""
+    given = error["input"]
+    if error["type"] in ("int_type", "float_type") and re.fullmatch(r"'-?[\d.]+'", repr(given)):
+        return " (write it without quotes)"
+    return " (put the text in quotes)" if error["type"] == "string_type" and given is not None else ""
 
 
 def import_package(name: str) -> None:

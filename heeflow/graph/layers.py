@@ -124,8 +124,7 @@ def read_layer(path: Path) -> Layer:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
-        cause = "a tab is used; YAML indents with spaces" if "'\\t'" in str(error.problem) else error.problem
-        raise InputError(f"{path}, line {error.problem_mark.line + 1 if error.problem_mark else 1}: {cause}") from None
+        raise InputError(f"{path}, {_explained(error)}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: not UTF-8 text, at byte {error.position} ({error.reason})") from None
     except RecursionError:
@@ -135,6 +134,18 @@ def read_layer(path: Path) -> Layer:
     except (TypeError, ValueError, KeyError) as error:
         raise InputError(f"{path}: holds a value that is not plain text, a number, a list or a mapping") from error
     return Layer(values, str(path), lines=lines)
+
+
+def _explained(error: yaml.MarkedYAMLError) -> str:
+    """The line and the cause. YAML's own words do not help with characters that look like a space."""
+    mark, cause = error.problem_mark, error.problem
+    if "'\\t'" in str(cause):
+        cause = "a tab is used; YAML indents with spaces"
+    elif mark and re.search(r"(?m)(^ *|:)\xa0", mark.buffer or ""):
+        cause = (
+            f"{cause}; the file has no-break spaces, as text copied from a web page may, where YAML needs plain ones"
+        )
+    return f"line {mark.line + 1 if mark else 1}: {cause}"
 
 
 def _survey(root: yaml.Node, lines: dict[Key, int]) -> None:
