@@ -1,0 +1,104 @@
+"""Writes the gallery and the operator reference: `python docs/generate.py [FOLDER]`."""
+
+import shutil
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from heeflow.graph.drawing import draw
+from heeflow.graph.graph import Graph
+from heeflow.graph.layers import shipped_folder, shipped_graphs
+from heeflow.graph.loading import load_graph
+from heeflow.graph.operator import operators
+from heeflow.graph.reference import describe_operator, summary
+
+NOTICE = "<!-- Written by `python docs/generate.py`. Edit the source, not this file. -->"
+
+
+def operator_reference() -> str:
+    built_in = {name: op for name, op in operators().items() if op.__module__.startswith("heeflow.operators.")}
+    rows = "\n".join(f"| [{name}](#{name.lower()}) | {summary(operator)} |" for name, operator in built_in.items())
+    return f"""{NOTICE}
+# Operators
+
+Every built-in operator. `heeflow ops NAME` prints the same, for a [plug-in's](plugins.md) too.
+[Writing a graph](graphs.md) explains slots, routes and steps.
+
+| Operator | What it does |
+|---|---|
+{rows}
+
+""" + "\n".join(map(describe_operator, built_in.values()))
+
+
+def parent_of(graph: Graph) -> str | None:
+    """The name of the shipped graph that it extends."""
+    if len(graph.layers) < 2:
+        return None
+    return Path(graph.layers[-2].source).resolve().relative_to(shipped_folder().resolve()).with_suffix("").as_posix()
+
+
+def changed_nodes(graph: Graph, parent: Graph) -> list[str]:
+    """The nodes that are new, or whose settings, edges or models differ."""
+
+    def facts(of: Graph, name: str) -> object:
+        node = of.nodes.get(name)
+        return node and (node, [of.models[model].backend for model in node.models.values()])
+
+    return [name for name in graph.nodes if facts(graph, name) != facts(parent, name)]
+
+
+def exhibit(name: str, folder: Path) -> str:
+    """Write one graph's diagram, and give its section of the gallery."""
+    graph, changed, about = load_graph(name), [], ""
+    if parent := parent_of(graph):
+        base = load_graph(parent)
+        changed = changed_nodes(graph, base)
+        lists = {"New or changed": changed, "Dropped": [node for node in base.nodes if node not in graph.nodes]}
+        about = f"Extends [{parent}](#{parent.replace('/', '').replace('.', '')})."
+        about += "".join(f" {title}: `{'`, `'.join(nodes)}`." for title, nodes in lists.items() if nodes) + "\n\n"
+    picture = f"gallery/{name.replace('/', '-')}.svg"
+    (folder / picture).write_text(draw(graph, "svg", changed), "utf-8")
+    return f"""### {name}
+
+{about}<table markdown="block"><tr markdown="block"><td markdown="block" width="40%" valign="top">
+
+![The nodes and edges of {name}]({picture})
+
+</td><td markdown="block" valign="top">
+
+```yaml
+{(shipped_folder() / f"{name}.yaml").read_text("utf-8").rstrip()}
+```
+
+</td></tr></table>
+"""
+
+
+def gallery(folder: Path) -> str:
+    def shelf(name: str) -> str:
+        return name.rpartition("/")[0]
+
+    parts = [
+        f"""{NOTICE}
+# Gallery
+
+Every shipped graph, under the name that commands and `extends` take. Orange marks the nodes whose settings, edges or
+models a variant changed. A dashed edge is one of a node's routes.
+"""
+    ]
+    for title, names in groupby(sorted(shipped_graphs(), key=shelf), shelf):
+        parts.append(f"## {f'In {title}/' if title else 'The searches'}\n")
+        parts += [exhibit(name, folder) for name in names]
+    return "\n".join(parts)
+
+
+def main(folder: Path) -> None:
+    shutil.rmtree(folder / "gallery", ignore_errors=True)
+    (folder / "gallery").mkdir(parents=True)
+    (folder / "gallery.md").write_text(gallery(folder), "utf-8")
+    (folder / "operators.md").write_text(operator_reference(), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)

@@ -1,0 +1,45 @@
+site_name: heeflow
+site_description: Search a high-resolution image before a vision-language model answers.
+exclude_docs: "*.py"
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions:
+  - md_in_html
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+  nav: {not_found: info}
+
+nav:
+  - index.md
+  - getting-started.md
+  - search.md
+  - Your own search:
+      - graphs.md
+      - plugins.md
+      - operators.md
+      - gallery.md
+      - models.md
+  - Measuring:
+      - evaluating.md
+      - data.md
+      - scenes.md
+      - baselines.md
+      - paper.md
+      - results.md
+      - performance.md
+  - Using:
+      - reports.md
+      - serving.md
+      - images.md
+      - limits.md
+  - architecture.md
