@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw, ImageFont
 
 from heeflow.report.viewer_data import close_up, looks_of
-from heeflow.runtime.records import Finding, Result
+from heeflow.runtime.records import Result
 from heeflow.vision.box import Box
 from heeflow.vision.picture import Picture
 from heeflow.vision.view import Shot, View
@@ -50,7 +50,7 @@ def annotate(result: Result) -> Image.Image:
     _draw_legend(canvas, result, _MARGIN + height + _GAP)
     panel = Box(_WIDTH - _MARGIN - _PANEL, _MARGIN, _WIDTH - _MARGIN, _MARGIN + height)
     top = _draw_answer(canvas, result, panel)
-    _draw_insets(canvas, picture, whole, result.findings[:_MOST_INSETS], panel._replace(y0=top))
+    _draw_insets(canvas, result, whole, panel._replace(y0=top))
     return canvas
 
 
@@ -111,7 +111,8 @@ def _draw_answer(canvas: Image.Image, result: Result, panel: Box) -> int:
     return y + _GAP
 
 
-def _draw_insets(canvas: Image.Image, picture: Picture, whole: _Placed, findings: list[Finding], room: Box) -> None:
+def _draw_insets(canvas: Image.Image, result: Result, whole: _Placed, room: Box) -> None:
+    picture, findings, colour = result.picture, result.findings[:_MOST_INSETS], _evidence_colour(result)
     columns = 1 if len(findings) <= 2 else 2
     rows = max(1, math.ceil(len(findings) / columns))
     width = (room.width - _GAP * (columns - 1)) // columns
@@ -122,11 +123,18 @@ def _draw_insets(canvas: Image.Image, picture: Picture, whole: _Placed, findings
         cell = Box(x, y + _CAPTION, x + min(width, (height - _CAPTION) * 4 // 3), y + height)
         inset = _place(canvas, picture, close_up(finding.box, picture.box), cell)
         draw.rounded_rectangle(inset.frame, 10, outline=_INK + "40")
-        draw.rectangle(inset.locate(finding.box), outline=_EVIDENCE, width=3)
+        draw.rectangle(inset.locate(finding.box), outline=colour, width=3)
         _write(canvas, finding.target or "evidence", Box(x, y + 6, x + width, y + _CAPTION), 20, _MUTED)
         if columns == 1:
             found = whole.locate(finding.box, 14)
-            draw.line((found.x1, found.centre[1], inset.frame.x0, inset.frame.centre[1]), _EVIDENCE + "c0", 2)
+            _draw_leader(canvas, (found.x1, found.centre[1], inset.frame.x0, inset.frame.centre[1]), colour)
+
+
+def _draw_leader(canvas: Image.Image, ends: tuple[float, ...], colour: str) -> None:
+    """Drawn large and reduced, since Pillow does not smooth a slanted line."""
+    mask = Image.new("L", (3 * canvas.width, 3 * canvas.height))
+    ImageDraw.Draw(mask).line([3 * at for at in ends], 210, 6)
+    canvas.paste(colour, mask=mask.reduce(3))
 
 
 def _write(canvas: Image.Image, text: str, room: Box, size: int, colour: str, lines: int = 1) -> int:

@@ -1,6 +1,7 @@
 """A search as the JSON that the viewer reads: whole for a report, or piece by piece while it runs."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import Any
 
 from pydantic_core import to_json
@@ -33,7 +34,7 @@ def search_data(result: Result, budget: int) -> Json:
         "outcome": outcome_data(result, int(budget * _EVIDENCE_SHARE)),
     }
     left = max(budget - len(to_json(data)), int(budget * _LEAST_BACKDROP_SHARE))
-    return {**data, "picture": picture_data(picture, left) | {"name": result.image}}
+    return {**data, "picture": picture_data(picture, left)}
 
 
 def looks_of(event: Event) -> list[Call]:
@@ -54,15 +55,16 @@ def setup_data(setup: Json) -> Json:
 
 def outcome_data(result: Result, budget: int) -> Json:
     """The answer, and a sharp patch of the picture around each piece of evidence."""
-    outcome = result.to_dict() | {"decode_seconds": result.trace.decode_seconds}
+    # Reports get passed around, so they name the file but not its folders.
+    outcome = result.to_dict() | {"image": PurePath(result.image).name, "decode_seconds": result.trace.decode_seconds}
     picture = result.picture
     for finding, packed in zip(result.findings, outcome["findings"], strict=True):
         box = finding.box
         side = max(_LEAST_PATCH_SIDE, 2 * max(box.size))
         patch = box.window(side, side, picture.box)
         shot = Shot(picture, View(patch))
-        src, _ = embed(shot, shrunk(patch.size, _PATCH_SIDE), budget // len(result.findings))
-        packed |= {"patch": patch, "close_up": close_up(box, patch), "src": src}
+        src, kept = embed(shot, shrunk(patch.size, _PATCH_SIDE), budget // len(result.findings))
+        packed |= {"patch": patch, "close_up": close_up(box, patch), "kept": kept, "src": src}
     return outcome
 
 

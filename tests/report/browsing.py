@@ -6,7 +6,7 @@ import pytest
 
 playwright = pytest.importorskip("playwright.sync_api", reason="browser tests need the playwright package")
 expect = playwright.expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 # Playwright keeps an event loop running in this thread, so it must end before other modules' tests begin.

@@ -15,6 +15,7 @@ COLOURS = ("red", "green", "blue", "yellow")
 HOSTILE = '</script><img src=x onerror="document.title=1"> <!-- $data ${x} {x} é 赤'
 RED = (1260, 700, 1320, 760)
 SCENE = [("red", RED), ("green", (200, 150, 260, 210)), ("blue", (420, 640, 500, 700)), ("green", (900, 90, 960, 170))]
+SCENE += [("blue", (x, 520, x + 50, 570)) for x in (120, 230, 340, 450, 560)]
 
 
 @cache

@@ -22,6 +22,11 @@ def test_the_report_holds_every_step_and_the_answer():
     assert decoded(data["picture"]["src"]).size == (1600, 900)
 
 
+def test_the_report_names_the_image_but_not_its_folders():
+    page = render_report(replace(search(), image="/home/someone/private/street.jpg"))
+    assert "street.jpg" in page and "someone" not in page
+
+
 def test_each_look_is_the_view_that_the_vlm_was_given_masks_included():
     result = fruitless_search()
     calls = [call for event in result.trace.events for call in event.calls if call.role == "vlm"]

@@ -164,8 +164,12 @@ def test_200_requests_from_16_clients_each_get_their_own_reply_in_flat_memory(ur
 
 
 @pytest.mark.weights
-def test_real_models_answer_through_the_official_client():
-    image = squares((1600, 900), {"blue": (1000, 400, 1400, 800)})
+def test_real_models_give_concurrent_requests_each_their_own_reply():
+    files = [encoded(squares((640, 480), {colour: (160, 80, 480, 400)})) for colour in ("red", "green", "blue")]
     prompt = "What colour is the square?\nA. red\nB. green\nC. blue\nAnswer with the option's letter."
-    with serving(Engine(load_graph("paper", "cpu", {"max_steps": 1}))) as url, client_of(url) as client:
-        assert reply(client, turn(prompt, data_uri(encoded(image)))) == "C"
+    # With no threshold to pass, each search ends at its first look.
+    engine = Engine(load_graph("paper", "cpu", {"nodes.gate.threshold": 0}))
+    with serving(engine) as url, client_of(url) as client, ThreadPoolExecutor(4) as pool:
+        *good, bad = [pool.submit(reply, client, turn(prompt, data_uri(file))) for file in (*files, b"plain words")]
+        assert [future.result() for future in good] == ["A", "B", "C"]
+        assert isinstance(bad.exception(), openai.BadRequestError)

@@ -50,6 +50,14 @@ def test_drop_watch_and_ask_again_without_reworking_the_image(page):
     assert second.calls["detector"] == 0 < first.calls["detector"]
 
 
+def test_the_built_in_example_is_searched_at_one_click(page):
+    with serving() as url:
+        page.goto(url)
+        page.get_by_text("Try the built-in example").click()
+        expect(page.locator(".options .chosen")).to_have_count(1)
+        expect(page.locator("#about")).to_contain_text("built-in example")
+
+
 def test_the_page_asks_for_the_key_explains_a_bad_file_and_stops_a_search(page):
     vlm = HeldVlm()
     engine = WatchedEngine(vlm)

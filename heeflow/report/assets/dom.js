@@ -58,6 +58,15 @@ function card(name, title, ...children) {
   return html(`section.card.${name}`, {}, html("h2", {}, title), children);
 }
 
+// Scrolls a panel, and never the page, until `part` of it can be seen.
+function reveal(panel, part) {
+  if (!part) return;
+  const [outer, inner] = [panel.getBoundingClientRect(), part.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    panel.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
+  }
+}
+
 const setupWords = (setup) => [setup.name && `graph ${setup.name}`, setup.preset && `preset ${setup.preset}`];
 const describePage = (...words) => fill(byId("about"), dotted(words));
 

@@ -1,7 +1,7 @@
 // What is drawn on the picture at each position of the slider.
 
 const MOST_LABELS = 4;
-const KINDS = ["entity", "cluster", "residual", "tile", "focus", "evidence", "look", "backtrack", "expected"];
+const KINDS = ["entity", "cluster", "residual", "tile", "window", "focus", "evidence", "look", "backtrack", "expected"];
 const LEGEND_WORDS = { look: "shown to the VLM", expected: "expected box" };
 
 const colourOf = (kind) => `var(--${KINDS.includes(kind) ? kind : "tile"})`;
@@ -10,13 +10,15 @@ class Drawing {
   shapes = [];
   labels = [];
   kinds = new Set();
+  boxes = [];
 
   constructor(search) {
     this.search = search;
   }
 
-  outline(kind, boxes, { heat = 0, faint = false } = {}) {
+  outline(kind, boxes, { heat = 0, faint = false, aside = false } = {}) {
     this.kinds.add(kind);
+    if (!aside) this.boxes.push(...boxes);
     const style = `color: ${colourOf(kind)}; --heat: ${heat}`;
     const rectangles = boxes.map((box) => svg("rect", boxAttributes(box)));
     this.shapes.push(svg(faint ? "g.faint" : "g", { "data-kind": kind, style }, rectangles));
@@ -46,18 +48,19 @@ class Drawing {
     this.shapes.push(svg("path.arrow", { d: `M${x1} ${y1}L${x2} ${y2}M${a}L${x2} ${y2}L${b}` }));
   }
 
-  // Among many scored regions, the better a score the brighter its region; the best few are labelled.
-  marks(marks) {
-    const ranked = marks.toSorted(byScore);
-    const scores = ranked.map((mark) => bestScore(mark.scores)).filter((score) => score !== undefined);
+  // The better a score the brighter its region; the best few are labelled. Scores of two names are never compared.
+  marks(marks, scoreName) {
+    const scoreOf = (mark) => (scoreName ? mark.scores?.[scoreName] : bestScore(mark.scores));
+    const ranked = marks.toSorted(descending(scoreOf));
+    const scores = ranked.map(scoreOf).filter((score) => score !== undefined);
     const [most, least] = [scores[0], scores.at(-1)];
     const crowded = marks.length > 3 * MOST_LABELS;
     for (const [rank, mark] of [...ranked.entries()].reverse()) {
-      const score = bestScore(mark.scores);
+      const score = scoreOf(mark);
       const heat = most > least && score !== undefined && !isEntity(mark) ? ((score - least) / (most - least)) ** 3 : 0;
       const leads = !crowded || (rank < MOST_LABELS && score !== undefined);
-      this.outline(mark.kind, mark.boxes, { heat, faint: !leads && scores.length > 0 && !isEntity(mark) });
-      if (leads) this.label(mark.kind, mark.boxes[0], dotted(mark.label, decimal(score)));
+      this.outline(kindOf(mark), mark.boxes, { heat, faint: !leads && scores.length > 0 && !isEntity(mark) });
+      if (leads) this.label(kindOf(mark), mark.boxes[0], dotted(mark.label, decimal(score)));
     }
   }
 
@@ -75,9 +78,9 @@ class Drawing {
       if (moved) this.label("focus", event.focus.boxes[0], decimal(bestScore(event.focus.scores)));
     }
     if (event.entities.length && !made.some(isEntity)) {
-      this.outline("entity", event.entities.flatMap((mark) => mark.boxes), { faint: true });
+      this.outline("entity", event.entities.flatMap((mark) => mark.boxes), { faint: true, aside: true });
     }
-    this.marks(made);
+    this.marks(made, event.scoreName);
     this.looks(event.looks);
     if (event.left && moved) {
       this.outline("backtrack", event.left.boxes);
@@ -95,6 +98,10 @@ class Drawing {
       this.outline("evidence", [finding.box]);
       this.label("evidence", finding.box, findings.length > MOST_LABELS ? `${index + 1}` : finding.target || "evidence");
     }
+  }
+
+  get extent() {
+    return this.boxes.length ? boxAround(this.boxes) : this.search.box;
   }
 
   get legend() {

@@ -4,7 +4,8 @@ const CHOICES_SHOWN = 2;
 
 function replyOf({ output }, most = Infinity) {
   if (typeof output === "string" || !output) return html("q", { dir: "auto" }, output ?? "");
-  const choices = Object.entries(output).toSorted((a, b) => b[1] - a[1]).slice(0, most);
+  const given = Object.entries(output);
+  const choices = given.length > most ? given.toSorted((a, b) => b[1] - a[1]).slice(0, most) : given;
   return html("span.choices", {}, choices.map(([word, share]) => [html("b", {}, word), meter(share), html("span", {}, percent(share))]));
 }
 
@@ -19,7 +20,7 @@ class Looks {
   render() {
     for (const look of this.search.looks.slice(this.#cards.length)) {
       if (!this.#cards.length) fill(this.element);
-      const pictures = look.shots.map((shot) => html("img", { src: shot.src, alt: "", loading: "lazy" }));
+      const pictures = look.shots.map((shot) => html("img", { src: shot.src, alt: "" }));
       const card = html("button.look", { type: "button", onclick: () => this.#open(look) },
         html("span.shots", {}, pictures.length ? pictures : html("small", {}, "text only")),
         html("small", {}, dotted(look.event.node, look.event.target, look.cached && "cached")),
@@ -32,6 +33,7 @@ class Looks {
 
   highlight(event) {
     this.#cards.forEach((card, index) => card.classList.toggle("active", this.search.looks[index].event === event));
+    reveal(this.element, this.element.querySelector(".active"));
   }
 
   #open(look) {

@@ -1,4 +1,4 @@
 // The report of one search.
 
-describePage(pageData.picture.name, dimensions(pageData.picture.size), ...setupWords(pageData.setup));
+describePage(pageData.outcome.image, dimensions(pageData.picture.size), ...setupWords(pageData.setup));
 new Viewer(byId("viewer"), pageData);

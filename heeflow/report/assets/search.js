@@ -1,15 +1,14 @@
 // A search as the viewer knows it. It grows one event at a time, so a live search and a saved one are the same thing.
 
-const SCORE_ORDER = ["similarity", "confidence", "score"];
+// The most considered of a region's scores: the one that decides, or else the latest.
+const bestScore = (scores = {}) => scores.score ?? Object.values(scores).at(-1);
 
-// The most considered of a region's scores.
-function bestScore(scores = {}) {
-  return scores.score ?? scores.confidence ?? scores.similarity ?? Object.values(scores)[0];
-}
-
-const byScore = (a, b) => (bestScore(b.scores) ?? -1e9) - (bestScore(a.scores) ?? -1e9);
+const descending = (read) => (a, b) => (read(b) ?? -1e9) - (read(a) ?? -1e9);
+const byScore = descending((region) => bestScore(region.scores));
 const isFocus = (mark) => mark.slot === "Focus";
-const isEntity = (mark) => mark.kind === "entity";
+const isEntity = (mark) => mark.kind === "entity" && !mark.id;
+const isEvidence = (mark) => mark.slot === "Evidence";
+const kindOf = (mark) => (isEvidence(mark) ? "evidence" : mark.kind);
 
 class Search {
   events = [];
@@ -30,7 +29,13 @@ class Search {
     event.index = this.events.push(event) - 1;
     event.marks = event.marks.filter((mark) => mark.boxes);
     this.#carryOver(event);
-    event.regions = event.marks.filter((mark) => mark.id).map((mark) => this.#region(mark, event));
+    const marks = event.marks.filter((mark) => mark.id);
+    for (const mark of marks) mark.region = this.#region(mark, event);
+    // A scorer hands on every candidate, but its step is about those that it scored.
+    event.scored = marks.filter((mark) => mark.fresh.length);
+    event.regions = (event.scored.length ? event.scored : marks).map((mark) => mark.region);
+    const names = new Set(event.scored.flatMap((mark) => mark.fresh));
+    event.scoreName = names.has("score") ? "score" : [...names].at(-1);
     for (const look of event.looks) {
       look.shots = look.shots.map((shot) => (this.shots[shot.number] ??= shot));
       look.event = event;
@@ -50,36 +55,46 @@ class Search {
   // Sub-searches score the same regions for different targets, so each has a tree of its own.
   #region(mark, event) {
     const key = (id) => JSON.stringify([event.target, id]);
-    let region = this.regions.get(key(mark.id));
+    // Evidence that is collected from a sub-search is labelled with its target.
+    const collected = isEvidence(mark) && this.regions.get(JSON.stringify([mark.label, mark.id]));
+    let region = collected || this.regions.get(key(mark.id));
     if (!region) {
       const parent = this.regions.get(key(mark.parent));
-      region = { ...mark, key: key(mark.id), parent, scores: {}, children: [], first: event.index };
+      region = { ...mark, key: key(mark.id), target: event.target, parent, scores: {}, children: [], first: event.index };
       this.regions.set(region.key, region);
       if (!this.roots.has(event.target)) this.roots.set(event.target, []);
       (parent?.children ?? this.roots.get(event.target)).push(region);
     }
+    mark.fresh = Object.keys(mark.scores ?? {}).filter((name) => region.scores[name] !== mark.scores[name]);
     Object.assign(region.scores, mark.scores);
     for (const name in mark.scores) this.scoreNames.add(name);
-    if (mark.scores && !isFocus(mark)) region.scoredAt = event.index;
+    if (mark.fresh.length) region.scoredAt = event.index;
+    if (mark.fresh.length && event.looks.length) region.shownToVlm = true;
     if (isFocus(mark)) region.visited = true;
     if (isFocus(mark) && event.op === "Backtrack") region.resumed = true;
     return region;
   }
 
   get scoreColumns() {
-    return [...new Set([...SCORE_ORDER, ...this.scoreNames])].filter((name) => this.scoreNames.has(name));
+    return [...this.scoreNames].toSorted((a, b) => (a === "score") - (b === "score"));
+  }
+
+  isFinding({ boxes, target }) {
+    const box = String(boxAround(boxes));
+    return Boolean(this.outcome?.findings.some((found) => String(found.box) === box && (!target || target === found.target)));
   }
 }
 
 // What happened in an event, in a few words.
 function narrate(event) {
-  const made = Map.groupBy(event.marks.filter((mark) => !isFocus(mark)), (mark) => mark.kind);
+  const made = Map.groupBy(event.scored.length ? event.scored : event.marks.filter((mark) => !isFocus(mark)), kindOf);
   const plural = (kind) => ({ entity: "entities", evidence: "evidence boxes" })[kind] ?? `${kind}s`;
   const singular = (kind) => (kind === "evidence" ? "evidence box" : kind);
+  const things = [...made].map(([kind, marks]) => count(marks.length, singular(kind), plural(kind))).join(", ");
   const moved = event.marks.some(isFocus) && dimensions(boxSize(boxAround(event.focus.boxes)));
   return dotted(
     event.note,
-    [...made].map(([kind, marks]) => count(marks.length, singular(kind), plural(kind))),
+    event.scoreName ? `${event.scoreName} of ${things}` : things,
     moved && `${event.op === "Backtrack" ? "back to" : "on"} a region of ${moved}`,
     event.looks.length > 0 && count(event.looks.length, "VLM look"),
     duration(event.seconds),

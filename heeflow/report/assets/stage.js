@@ -6,6 +6,7 @@ const GLIDE_MS = 320;
 class Stage {
   #pointers = new Map();
   #glide = 0;
+  #steered = false;
 
   constructor(picture) {
     this.size = picture.size;
@@ -27,11 +28,17 @@ class Stage {
   }
 
   showAll() {
-    this.#glideTo(this.#framing([0, 0, ...this.size]));
+    this.show([0, 0, ...this.size]);
   }
 
   show(box) {
+    this.#steered = false;
     this.#glideTo(this.#framing(box, 2));
+  }
+
+  // Once the reader has panned or zoomed, the camera is theirs until they ask for a box or the whole picture.
+  follow(box) {
+    if (!this.#steered) this.show(box);
   }
 
   // A camera is a centre and a zoom, where 1 fits the whole picture, so it survives a resize.
@@ -84,6 +91,7 @@ class Stage {
 
   // The camera after zooming by `factor`, with the point under `pointer` staying where it is.
   #zoomed(factor, pointer) {
+    this.#steered = true;
     const { x, y, zoom } = this.camera;
     const next = this.#limited(zoom * factor);
     if (!pointer) return { x, y, zoom: next };
@@ -107,6 +115,7 @@ class Stage {
     }
     const { x, y, zoom } = this.camera;
     const scale = this.#fit * zoom;
+    this.#steered ||= zoom > 1;
     this.#jumpTo({ x: x - (event.clientX - last.clientX) / scale, y: y - (event.clientY - last.clientY) / scale, zoom });
   }
 
@@ -127,8 +136,9 @@ class Stage {
     });
     on("keydown", (event) => {
       if (event.ctrlKey || event.metaKey) return;
-      const factor = { "+": 2, "=": 2, "-": 1 / 2, 0: 0 }[event.key];
-      if (factor !== undefined) this.#glideTo(this.#zoomed(factor));
+      const factor = { "+": 2, "=": 2, "-": 1 / 2 }[event.key];
+      if (factor) this.#glideTo(this.#zoomed(factor));
+      if (event.key === "0") this.showAll();
     });
   }
 }

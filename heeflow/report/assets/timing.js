@@ -1,5 +1,14 @@
 // Where the time went: by node, then by model.
 
+const MOST_BARS = 7;
+
+function slowestFirst(rows) {
+  const ranked = rows.toSorted((a, b) => b.seconds - a.seconds);
+  if (ranked.length <= MOST_BARS) return ranked;
+  const rest = ranked.splice(MOST_BARS - 1);
+  return [...ranked, { name: `${rest.length} others`, seconds: sum(rest, (row) => row.seconds) }];
+}
+
 function timingPanel({ events, outcome }) {
   const nodes = [...Map.groupBy(events, (event) => event.node)].map(([name, visits]) => ({
     name,
@@ -16,6 +25,6 @@ function timingPanel({ events, outcome }) {
   const total = sum(nodes, (node) => node.seconds);
   const bar = ({ name, detail, seconds }) =>
     html("div.bar", {}, html("span", {}, html("b", {}, name), html("small", {}, detail)), meter(seconds / total), html("span", {}, duration(seconds)));
-  const table = (title, rows) => html("div", {}, html("h3", {}, title), rows.toSorted((a, b) => b.seconds - a.seconds).map(bar));
+  const table = (title, rows) => html("div", {}, html("h3", {}, title), slowestFirst(rows).map(bar));
   return [table("By node", nodes), table("By model", models)];
 }

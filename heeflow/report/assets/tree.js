@@ -19,11 +19,11 @@ class Tree {
   render() {
     const { roots, scoreColumns } = this.search;
     this.#rows.clear();
-    this.element.style.setProperty("--columns", Math.max(1, scoreColumns.length));
+    this.element.closest(".workbench").style.setProperty("--columns", Math.max(1, scoreColumns.length));
     if (!roots.size) return fill(this.element, html("p.empty", {}, "No regions."));
-    const head = html("div.row.head", {}, html("span", {}, "region"), scoreColumns.map((name) => html("span", {}, name)));
+    const head = html("div.row.head", {}, html("span", {}, "region"), scoreColumns.map((name) => html("span", { title: name }, name)));
     const trees = [...roots].map(([target, regions]) => [
-      target && html("h3", {}, `Looking for ${target}`),
+      (target || roots.size > 1) && html("h3", { dir: "auto" }, target ? `Looking for ${target}` : "For the whole question"),
       this.#siblings(regions, 0),
     ]);
     fill(this.element, head, trees);
@@ -35,11 +35,13 @@ class Tree {
       row.classList.toggle("later", Boolean(event) && region.first > event.index);
       row.classList.toggle("active", active.has(region));
     }
+    reveal(this.element, this.element.querySelector(".active"));
   }
 
   // Regions that the search went into or showed the VLM come first, and are never folded away.
   #siblings(regions, depth) {
-    const matters = (region) => Boolean(region.visited || region.children.length || "confidence" in region.scores);
+    const matters = (region) =>
+      Boolean(region.visited || region.children.length || region.shownToVlm || this.search.isFinding(region));
     const ranked = regions.toSorted((a, b) => matters(b) - matters(a) || byScore(a, b));
     const least = Math.max(SIBLINGS_SHOWN, ranked.filter(matters).length);
     const shown = this.#unfolded.has(regions) || ranked.length <= least + 1 ? ranked : ranked.slice(0, least);
@@ -58,7 +60,9 @@ class Tree {
   #row(region, style) {
     const box = boxAround(region.boxes);
     const name = String(region.boxes) === String(this.search.box) ? "whole image" : region.label || region.kind;
-    const words = html("span.name", {}, html("b", {}, name, region.resumed && " ↩"), html("small", {}, dimensions(boxSize(box))));
+    const found = this.search.isFinding(region);
+    const words = html("span.name", {}, html("b", {}, name, region.resumed && " ↩"),
+      found ? html("small.found", {}, "evidence") : html("small", {}, dimensions(boxSize(box))));
     const scores = this.search.scoreColumns.map((column) =>
       html("span.score", {}, column in region.scores && [decimal(region.scores[column]), meter(region.scores[column])]));
     const title = dotted(name, `[${box.join(", ")}]`, region.resumed && "the search backtracked to here");

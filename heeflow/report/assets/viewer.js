@@ -9,7 +9,7 @@ class Viewer {
   #following = true;
   #playing = null;
   #frame = null;
-  #patched = new Set();
+  #patches = new Map();
 
   constructor(root, data) {
     this.search = new Search(data);
@@ -21,9 +21,11 @@ class Viewer {
     this.timing = html("div.bars");
     this.diagram = html("div.diagram");
     if (data.setup.diagram) {
-      this.diagram.append(new DOMParser().parseFromString(data.setup.diagram, "text/html").querySelector("svg"));
+      const drawn = new DOMParser().parseFromString(data.setup.diagram, "text/html").querySelector("svg");
+      this.diagram.style.setProperty("--height", `${drawn.getAttribute("height")}px`);
+      this.diagram.append(drawn);
     }
-    fill(root, this.answer,
+    this.root = fill(root, this.answer,
       html("div.workbench", { onkeydown: (event) => this.#onKey(event) },
         html("section.card.player", {}, this.stage.element, this.#transport()),
         card("graph", "Graph", this.diagram),
@@ -101,6 +103,7 @@ class Viewer {
     const state = this.search.outcome ?? this.search.stopped ?? "searching";
     if (this.shownState !== state) fill(this.answer, answerPanel(this.search, (box) => this.#visit(this.#last, box)));
     this.shownState = state;
+    this.root.classList.toggle("unsure", this.search.outcome?.confident === false);
     fill(this.timing, timingPanel(this.search));
     this.tree.render();
     this.looks.render();
@@ -114,11 +117,14 @@ class Viewer {
     await this.tree.decoded;
     const { shots, outcome, picture } = this.search;
     const detail = this.tree.picture.naturalWidth / picture.size[0];
-    const sharper = shots.filter((shot) => shot.plain && shot.kept[0] / boxSize(shot.box)[0] > 1.2 * detail);
-    for (const part of detail < 1 ? [...sharper, ...(outcome?.findings ?? [])] : []) {
-      if (!this.#patched.has(part)) this.stage.patches.append(placedImage(part.src, part.patch ?? part.box));
-      this.#patched.add(part);
+    // Enlarging a crop for the VLM adds no detail.
+    const detailOf = (part) => Math.min(1, part.kept[0] / boxSize(part.patch ?? part.box)[0]);
+    const parts = [...shots.filter((shot) => shot.plain), ...(outcome?.findings ?? [])];
+    const sharper = parts.filter((part) => detailOf(part) > 1.2 * detail).toSorted((a, b) => detailOf(a) - detailOf(b));
+    for (const part of sharper) {
+      if (!this.#patches.has(part)) this.#patches.set(part, placedImage(part.src, part.patch ?? part.box));
     }
+    fill(this.stage.patches, sharper.map((part) => this.#patches.get(part)));
   }
 
   #show(position) {
@@ -128,6 +134,7 @@ class Viewer {
     const drawing = new Drawing(this.search);
     if (event) drawing.event(event);
     else drawing.summary();
+    this.stage.follow(event ? drawing.extent : this.search.box);
     fill(this.stage.shapes, drawing.shapes);
     fill(this.stage.labels, drawing.labels);
     fill(this.legend, drawing.legend);
@@ -156,5 +163,6 @@ class Viewer {
       node.classList.toggle("visited", visited.has(node.dataset.node));
       node.classList.toggle("active", node.dataset.node === event?.node);
     }
+    reveal(this.diagram, this.diagram.querySelector(".active"));
   }
 }
