@@ -1,6 +1,8 @@
 site_name: heeflow
 site_description: Search a high-resolution image before a vision-language model answers.
 exclude_docs: "*.py"
+use_directory_urls: false  # so that an <img> has the same path here as on a git host
+extra_css: [site.css]
 
 theme:
   name: material
@@ -8,7 +10,6 @@ theme:
   features: [content.code.copy, navigation.sections]
 
 markdown_extensions:
-  - md_in_html
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true}

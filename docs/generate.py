@@ -4,6 +4,7 @@ import shutil
 import sys
 from itertools import groupby
 from pathlib import Path
+from xml.etree import ElementTree
 
 from heeflow.graph.drawing import draw
 from heeflow.graph.graph import Graph
@@ -13,6 +14,7 @@ from heeflow.graph.operator import operators
 from heeflow.graph.reference import describe_operator, summary
 
 NOTICE = "<!-- Written by `python docs/generate.py`. Edit the source, not this file. -->"
+WIDEST = 300
 
 
 def operator_reference() -> str:
@@ -58,20 +60,18 @@ def exhibit(name: str, folder: Path) -> str:
         about = f"Extends [{parent}](#{parent.replace('/', '').replace('.', '')})."
         about += "".join(f" {title}: `{'`, `'.join(nodes)}`." for title, nodes in lists.items() if nodes) + "\n\n"
     picture = f"gallery/{name.replace('/', '-')}.svg"
-    (folder / picture).write_text(draw(graph, "svg", changed), "utf-8")
+    svg = draw(graph, "svg", changed)
+    (folder / picture).write_text(svg, "utf-8")
+    width = min(WIDEST, int(ElementTree.fromstring(svg).attrib["width"]))
     return f"""### {name}
 
-{about}<table markdown="block"><tr markdown="block"><td markdown="block" width="40%" valign="top">
-
-![The nodes and edges of {name}]({picture})
-
-</td><td markdown="block" valign="top">
+{about}<img align="left" width="{width}" src="{picture}" alt="The nodes and edges of {name}">
 
 ```yaml
 {(shipped_folder() / f"{name}.yaml").read_text("utf-8").rstrip()}
 ```
 
-</td></tr></table>
+<br clear="all">
 """
 
 

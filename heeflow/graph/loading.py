@@ -15,7 +15,6 @@ from heeflow.graph.binding import bind_models, presets
 from heeflow.graph.checking import check_paths
 from heeflow.graph.graph import DONE, FORMAT_VERSION, Graph, Node
 from heeflow.graph.layers import Layer, Overrides, file_layers, merge_entry, override_layer, refusal
-from heeflow.graph.layers import shipped_graphs as shipped_graphs
 from heeflow.graph.operator import RESERVED_KEYS, operators, ports_of
 from heeflow.plugins import SettingError, Settings, import_files
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import heeflow
 from heeflow import InputError
 from heeflow.graph.drawing import draw
-from heeflow.graph.layers import find_graph, shipped_folder
-from heeflow.graph.loading import graph_from_config, load_graph, shipped_graphs
+from heeflow.graph.layers import find_graph, shipped_folder, shipped_graphs
+from heeflow.graph.loading import graph_from_config, load_graph
 from heeflow.graph.operator import operators
 from heeflow.graph.reference import graph_schema
 from heeflow.testing import squares
