@@ -56,7 +56,10 @@ def setup_data(setup: Json) -> Json:
 def outcome_data(result: Result, budget: int) -> Json:
     """The answer, and a sharp patch of the picture around each piece of evidence."""
     # Reports get passed around, so they name the file but not its folders.
-    outcome = result.to_dict() | {"image": PurePath(result.image).name, "decode_seconds": result.trace.decode_seconds}
+    outcome: Json = result.to_dict() | {
+        "image": PurePath(result.image).name,
+        "decode_seconds": result.trace.decode_seconds,
+    }
     picture = result.picture
     for finding, packed in zip(result.findings, outcome["findings"], strict=True):
         box = finding.box
