@@ -54,7 +54,9 @@ def _worker(job: _Job) -> Worker:
             operators()  # Built-in names register first, so that a plug-in can take one over.
             with tempfile.TemporaryDirectory() as folder:
                 for name, source in job.plugins.items():
-                    (file := Path(folder, Path(name).name)).write_bytes(source)
+                    # Where this machine has the file itself, the plug-in still finds what lies beside it.
+                    if not (file := Path(name)).is_file() or file.read_bytes() != source:
+                        (file := Path(folder, file.name)).write_bytes(source)
                     import_files([file])
             _workers[job.name] = Worker()
         return _workers[job.name]
@@ -104,7 +106,8 @@ class Cluster:
                 if not running:
                     return
                 try:
-                    done = wait(list(running), timeout=_CONNECT_SECONDS, return_when="FIRST_COMPLETED").done
+                    with self._client.as_current():
+                        done = wait(list(running), timeout=_CONNECT_SECONDS, return_when="FIRST_COMPLETED").done
                 except TimeoutError:
                     continue
                 for future in done:

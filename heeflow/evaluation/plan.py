@@ -56,7 +56,7 @@ def carry_out(plan: Plan, console: Console) -> list[Path]:
     for graph in graphs.values():
         require_trust(graph)
     judge = Judge(plan.judge, plan.device) if plan.judge else None
-    plugins = {str(path): path.read_bytes() for path in plan.plugins}
+    plugins = {str(path.absolute()): path.read_bytes() for path in plan.plugins}
     with console.status("Reading the questions"):
         dataset = open_dataset(plan.data)
     searches = sample(_with_boxes(dataset, console) if plan.transform else dataset.searches, plan.limit)

@@ -1,0 +1,90 @@
+import csv
+import io
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from heeflow.evaluation.charts import charts
+from heeflow.evaluation.comparison import compare_runs
+from tests.evaluation.support import question_set, with_vlm
+
+STORED = Path(__file__).with_name("run-format-1")
+
+
+@pytest.fixture
+def runs(evaluate):
+    """One run that is right on 2 of 8 questions, and one right on all."""
+    data = question_set(8, edits={0: {"category": "=1+1"}, 1: {"category": "a|b $\\x$"}})
+    evaluate(data, *with_vlm("always-a"), out="=1+1")
+    evaluate(data, graph="paper", out="paper")
+    return "=1+1", "paper"
+
+
+def table(heeflow, *folders):
+    status, out, err = heeflow("compare", *folders, "--format=csv")
+    assert status == 0, err
+    return list(csv.DictReader(io.StringIO(out))), err
+
+
+def test_csv_has_intervals_paired_differences_times_and_calls_and_no_formula(heeflow, runs):
+    (base, paper), _ = table(heeflow, *runs)
+    assert (base["run"], base["accuracy"], base["difference"], base["accuracy:=1+1"]) == ("'=1+1", "0.25", "", "1")
+    assert (float(base["accuracy_low"]), float(base["accuracy_high"])) == pytest.approx((0.0715, 0.5907), abs=1e-3)
+    assert [paper[name] for name in ("difference", "paired_wins", "paired_losses")] == ["0.75", "6", "0"]
+    assert float(paper["paired_p"]) == 1 / 32
+    assert 0 < float(paper["difference_low"]) < 0.75 < float(paper["difference_high"])
+    assert (base["calls:vlm"], base["calls:detector"], paper["calls:detector"]) == ("1", "0", "0.5")
+    assert all(float(paper[f"seconds_{name}"]) > 0 for name in ("per_search", "first_question", "further_question"))
+    assert (base["holds_target"], paper["holds_target"], paper["detected_correct"]) == ("", "1", "8")
+    assert not any(name.startswith("=") for name in base)
+
+
+def test_the_terminal_and_markdown_tables_keep_names_as_text(heeflow, runs):
+    _, terminal, _ = heeflow("compare", *runs)
+    _, markdown, _ = heeflow("compare", *runs, "--format=markdown")
+    assert all("25.0% (7.1 to 59.1)" in out and "6 / 0 (p = 0.031)" in out for out in (terminal, markdown))
+    assert "a|b $\\x$" in terminal
+    assert "| Breakdown | =1+1 | a\\|b $\\\\x$ | even | odd |" in markdown
+
+
+def test_plots_show_the_runs_numbers(heeflow, runs):
+    assert heeflow("compare", *runs, "--plots=plots")[0] == 0
+    files = sorted(Path("plots").iterdir())
+    assert [file.stem for file in files] == ["accuracy-time", "detector-coverage", "evidence", "steps"]
+    assert all(Image.open(file).width >= 1200 for file in files)
+    axes = {name: draw().axes[0] for name, draw in charts(compare_runs(list(map(Path, runs))))}
+    assert [line.get_ydata()[0] for line in axes["accuracy-time"].lines] == [0.25, 1]
+    assert [bar.get_width() for bar in axes["detector-coverage"].patches] == [1, 0, 0, 0]
+    assert sum(bar.get_height() for bar in axes["steps"].patches) == pytest.approx(1)
+
+
+def test_a_transforms_runs_make_a_line(heeflow, evaluate):
+    evaluate(question_set(2), "--transform=mask=0,0.5,1")
+    [line] = dict(charts(compare_runs([Path("out")])))["mask"]().axes[0].lines
+    assert list(line.get_xdata()) == [0, 0.5, 1]
+    status, _, err = heeflow("compare", "out", "--plots=q.jsonl")
+    assert status == 2 and "cannot write there" in err
+
+
+def test_runs_are_compared_on_the_questions_they_share_and_say_so(heeflow, evaluate):
+    evaluate(question_set(6), out="whole")
+    evaluate("q.jsonl", "--limit=4", out="part")
+    results = Path("part/results.jsonl")
+    results.write_bytes(results.read_bytes()[:-50])
+    rows, notes = table(heeflow, "whole", "part")
+    assert [row["questions"] for row in rows] == ["3", "3"]
+    assert "part is unfinished: 3 of 4" in notes and "whole is shown on the 3 of its 6" in notes
+
+
+@pytest.mark.parametrize(("folder", "cause"), [("no", "no such"), ("images", "no run.json"), (STORED, "shares no")])
+def test_what_cannot_be_compared_is_refused(heeflow, evaluate, folder, cause):
+    evaluate(question_set(1, edits={0: {"id": "only"}}))
+    status, _, err = heeflow("compare", "out", folder)
+    assert status == 2 and cause in err
+
+
+def test_a_stored_folder_of_format_1_still_opens(heeflow):
+    [row], notes = table(heeflow, STORED)
+    assert [row[name] for name in ("questions", "correct", "failed", "accuracy:even")] == ["4", "2", "1", "0.5"]
+    assert "1 failed" in notes
