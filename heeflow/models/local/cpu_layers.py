@@ -16,7 +16,8 @@ _SCORES_IN_CACHE = 2**20
 @cache
 def _hadamard(dtype: torch.dtype) -> Tensor:
     pair = torch.tensor([[1.0, 1.0], [1.0, -1.0]])
-    return (reduce(torch.kron, [pair] * (BLOCK.bit_length() - 1)) / BLOCK**0.5).to(dtype)
+    matrix: Tensor = reduce(torch.kron, [pair] * (BLOCK.bit_length() - 1)) / BLOCK**0.5
+    return matrix.to(dtype)
 
 
 def _to_int8(rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -32,7 +32,10 @@ class Guesses(NamedTuple):
         """Label each box with its likeliest name. `chances` is (images, boxes, names)."""
         scores, kinds = chances.max(-1)
         images = zip(boxes.cpu(), scores.cpu(), kinds.tolist(), strict=True)
-        return [cls(its_boxes, its_scores, [names[kind] for kind in its_kinds]) for its_boxes, its_scores, its_kinds in images]
+        return [
+            cls(its_boxes, its_scores, [names[kind] for kind in its_kinds])
+            for its_boxes, its_scores, its_kinds in images
+        ]
 
     @classmethod
     def join(cls, parts: Sequence["Guesses"]) -> "Guesses":
@@ -117,7 +120,7 @@ class ClosedSetDetector(Detector):
 
     default_threshold = 0.3
 
-    def backbone(self) -> torch.nn.Module:
+    def backbone(self) -> Any:
         return getattr(self.network.base_model, "backbone", self.network.base_model)
 
     def guess(self, pixels: torch.Tensor, phrases: tuple[str, ...]) -> list[Guesses]:

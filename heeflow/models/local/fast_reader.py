@@ -92,7 +92,8 @@ class FastReader(Reader):
         if len(ids) > self._longest:
             raise InputError(f"the prompt has {len(ids)} tokens, and {self.model.name} reads at most {self._longest}")
 
-        past, to_keep = None, {}
+        past = None
+        to_keep: dict[int, Hashable] = {}
         for length, seen in reversed(starts):
             key = self._owner, tuple(ids[:length]), tuple(sight.key for sight in sights[:seen])
             if (past := self._cache.get(key)) is not None:

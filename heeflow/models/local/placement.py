@@ -1,6 +1,5 @@
 """Where a model runs, in which precision, and how it takes its turn there."""
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -26,7 +25,7 @@ _MOST_BATCH_TOKENS = 16384
 
 _this_thread = threading.local()
 _CPU_THREAD = ThreadPoolExecutor(1, "heeflow-cpu", lambda: setattr(_this_thread, "computes", True))
-_PREPARERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "heeflow-prepare")
+_PREPARERS = ThreadPoolExecutor(8, "heeflow-prepare")
 
 
 def run_for(device: str, work: Callable[[], Output]) -> Output:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import (
     GatedRepoError,
     HFValidationError,
@@ -74,7 +74,9 @@ def revision_of(backend: TransformersBackend) -> str | None:
 def loading(name: str) -> Iterator[None]:
     """Keeps the library's notes off the screen, and turns its failures into a short message."""
     with _LOADING:
-        level = library_logging.get_verbosity()
+        level, untracked = library_logging.get_verbosity(), constants.HF_HUB_DISABLE_TELEMETRY
+        # For its usage statistics, the hub's client calls home even when it reads from disk.
+        constants.HF_HUB_DISABLE_TELEMETRY = True
         library_logging.set_verbosity(logging.ERROR)
         try:
             yield
@@ -84,6 +86,7 @@ def loading(name: str) -> Iterator[None]:
             raise _explain(name, error) from error
         finally:
             library_logging.set_verbosity(level)
+            constants.HF_HUB_DISABLE_TELEMETRY = untracked
 
 
 @contextmanager
