@@ -7,10 +7,11 @@ from typing import Any, Literal, Self, overload
 
 from pydantic_core import to_json
 
-from heeflow.errors import InputError
+from heeflow.errors import InputError, unknown
 from heeflow.graph.graph import Graph
 from heeflow.graph.layers import Overrides
 from heeflow.graph.loading import load_graph
+from heeflow.models.backend import ROLES
 from heeflow.models.cache import DEFAULT_CACHE_BYTES
 from heeflow.models.roles import Model
 from heeflow.runtime import records
@@ -90,7 +91,7 @@ def _query(arguments: Sequence[Any] | Mapping[str, Any]) -> Query:
         raise InputError("ask_many takes a list of (image, question) or (image, question, options) items, or of dicts")
     given = arguments if isinstance(arguments, Mapping) else dict(zip(names, arguments, strict=False))
     image, question, options, region = map(given.get, names)
-    if image is None or isinstance(options, str) or (region is not None and len(region) != 4):
+    if image is None or isinstance(options, str | Mapping) or (region is not None and len(region) != 4):
         raise InputError("expected an image, a question, a list of options or None, and (x0, y0, x1, y1) or None")
     texts = () if options is None else tuple(map(str, options))
     return Query(image, question or "", texts, None if region is None else Box(*map(int, region)))
@@ -114,4 +115,7 @@ def load(
     place of the graph's. The other arguments are the command line's flags of the same names.
     """
     checked = graph if isinstance(graph, Graph) else load_graph(graph, preset, overrides, plugins, trust)
+    for name in models or ():
+        if name not in (known := {*ROLES, *checked.model_edits}):
+            raise InputError(f"models: {unknown('model', name, known)}")
     return Searcher(Engine(checked, device, models, reuse, cache_bytes).load())

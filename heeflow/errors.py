@@ -20,6 +20,11 @@ class OperatorError(HeeflowError):
     """An operator failed; the message names its node."""
 
 
+def describe(error: BaseException) -> str:
+    """Any failure as the cause in one of these messages."""
+    return str(error) if isinstance(error, HeeflowError) else f"{type(error).__name__}: {error}"
+
+
 def unknown(what: str, name: object, valid: Iterable[str]) -> str:
     """Say that `name` is not a valid `what`, offering the nearest name or else all of them."""
     names = sorted(valid)

@@ -8,16 +8,17 @@ import os
 import pkgutil
 import re
 import sys
+import traceback
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from heeflow.errors import InputError, unknown
+from heeflow.errors import InputError, describe, unknown
 
 ENTRY_POINT_GROUP = "heeflow.plugins"
 
@@ -57,6 +58,8 @@ class Settings:
         try:
             # JSON's strict mode takes a list for a tuple and 1 for 1.0, but not true for 1.
             return TypeAdapter(cls).validate_json(json.dumps(settings), strict=True)
+        except (TypeError, PydanticUserError) as error:  # The class's own fault, such as a method that is missing.
+            raise SettingError("", f"{cls.__name__}: {str(error).partition('. ')[0]}") from error
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
@@ -92,12 +95,12 @@ def import_installed() -> None:
         try:
             entry.load()
         except Exception as error:
-            raise InputError(f"installed plug-in {entry.value}: {type(error).__name__}: {error}") from error
+            raise InputError(f"installed plug-in {entry.value}: {describe(error)}") from error
 
 
 def import_files(paths: Iterable[str | os.PathLike[str]]) -> None:
     """Run local plug-in files, each once for as long as its content stays the same."""
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         try:
             name = f"heeflow_plugin_{path.stem}_{blake2b(path.read_bytes(), digest_size=4).hexdigest()}"
         except OSError as error:
@@ -112,4 +115,8 @@ def import_files(paths: Iterable[str | os.PathLike[str]]) -> None:
             spec.loader.exec_module(module)
         except Exception as error:
             del sys.modules[name]
-            raise InputError(f"plug-in {path}: {type(error).__name__}: {error}") from error
+            lines = [
+                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == spec.origin
+            ]
+            place = f"{path}, line {lines[-1]}" if lines else path
+            raise InputError(f"plug-in {place}: {describe(error)}") from error

@@ -190,7 +190,9 @@ def override_layer(overrides: Overrides) -> Layer:
                     raise ValueError("should be KEY=VALUE, such as nodes.gate.threshold=0.6")
                 config.merge_with_dotlist([_disarm(item)])
         return Layer(_rearm(config), "--set", trusted=True)
-    except (OmegaConfBaseException, yaml.YAMLError, ValueError, TypeError) as error:
+    except yaml.YAMLError:
+        raise InputError(f"--set {item}: the value is not valid YAML; put text in quotes, as in KEY='text'") from None
+    except (OmegaConfBaseException, ValueError, TypeError) as error:
         raise InputError(f"--set {item}: {str(error).splitlines()[0]}") from None
 
 
@@ -203,7 +205,12 @@ def merge_entry(old: dict[str, Any], new: dict[str, Any], kind_key: str) -> dict
 
 
 def _disarm(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=os.fspath).replace("${", _DISARMED))
+    return json.loads(json.dumps(value, default=_plain).replace("${", _DISARMED))
+
+
+def _plain(value: Any) -> Any:
+    """A path, or a NumPy number or array, as JSON would have it."""
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
 
 
 def _rearm(config: Any) -> dict[str, Any]:

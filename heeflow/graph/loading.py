@@ -101,7 +101,9 @@ def _checked(layer: Layer) -> Layer:
     try:
         Header.from_settings(layer.values)
     except SettingError as error:
-        raise refusal([layer], (error.key,), error.message) from None
+        misplaced = error.key not in Header.__dataclass_fields__ and isinstance(layer.values.get(error.key), dict)
+        hint = " (a node's settings go under 'nodes', and a model's under 'models')" if misplaced else ""
+        raise refusal([layer], (error.key,), error.message + hint) from None
     if layer.values.get("extends") and not layer.lines:
         raise InputError(f"{layer.source}: 'extends' can only be written in a graph file")
     return replace(layer, values={key: value for key, value in layer.values.items() if value is not None})

@@ -27,7 +27,7 @@ from heeflow.runtime.admission import check_text, searched_box
 from heeflow.runtime.pictures import PictureFinder
 from heeflow.runtime.records import Event, Finding, Query, Result, Trace
 from heeflow.runtime.scheduler import Station
-from heeflow.runtime.walk import Walk
+from heeflow.runtime.walk import Walk, blamed_on
 from heeflow.runtime.workshop import Workshop
 from heeflow.vision.picture import Picture
 from heeflow.vision.reading import ImageSource, name_of
@@ -74,7 +74,10 @@ class Engine:
     @cached_property
     def _stations(self) -> dict[str, Station]:
         for node in self.graph.nodes.values():
-            node.operator.prepare()
+            try:
+                node.operator.prepare()
+            except Exception as error:
+                raise blamed_on(node, error) from error
         bound = self.graph.models
         for name in bound:
             if name not in self._given:

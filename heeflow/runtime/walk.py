@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from heeflow import limits
-from heeflow.errors import HeeflowError, ModelError, OperatorError
+from heeflow.errors import HeeflowError, ModelError, OperatorError, describe
 from heeflow.graph.graph import DONE, Graph, Node
 from heeflow.graph.handles import Body, Handle
 from heeflow.graph.slots import Question, Reply, Slot, Target
@@ -76,9 +76,7 @@ class Walk:
         except OperatorError:
             raise
         except (Exception, SystemExit) as error:  # An exit would stop the loop that all searches share.
-            cause = error if isinstance(error, HeeflowError) else f"{type(error).__name__}: {error}"
-            kind = ModelError if isinstance(error, ModelError) else OperatorError
-            raise kind(f"node {node.name!r} ({node.op}): {cause}") from error
+            raise blamed_on(node, error) from error
         slots.update(_by_type(written))
         seconds = time.perf_counter() - start - sum(event.seconds for event in self.events[first_inner_event:])
         began = start - self._began
@@ -113,6 +111,11 @@ class Walk:
             return results
 
         return Body(walk)
+
+
+def blamed_on(node: Node, error: BaseException) -> HeeflowError:
+    kind = ModelError if isinstance(error, ModelError) else OperatorError
+    return kind(f"node {node.name!r} ({node.op}): {describe(error)}")
 
 
 def _by_type(slots: Sequence[Slot]) -> Slots:

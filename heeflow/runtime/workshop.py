@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Mapping
 
-from heeflow.errors import HeeflowError, ModelError
+from heeflow.errors import HeeflowError, ModelError, describe
 from heeflow.graph.graph import BoundModel
 from heeflow.models.backend import Host
 from heeflow.models.cache import Cache
@@ -43,11 +43,11 @@ class Workshop:
             if key not in self._stations:
                 try:
                     model = backend.load(Host(device, self.cache, lambda base: bases[base].model))
+                    self._stations[key] = Station(model, f"{key}{model.describe()}", model.batch_tokens)
                 except HeeflowError:
                     raise
                 except Exception as error:
-                    raise ModelError(f"model {name!r} did not load: {type(error).__name__}: {error}") from error
-                self._stations[key] = Station(model, f"{key}{model.describe()}", model.batch_tokens)
+                    raise ModelError(f"model {name!r} did not load: {describe(error)}") from error
             return self._stations[key]
 
 

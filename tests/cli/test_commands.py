@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from heeflow.cli.main import main
+from heeflow.graph import operator
+from heeflow.models import backend
 from heeflow.testing import squares
 
 ASK = ("run", "paper", "--preset", "scripted", "--question", "Where is the red square?")
@@ -88,6 +90,8 @@ def test_several_images_and_folders_give_one_result_each_and_a_bad_one_stops_no_
         (("--image", "a.png", "--region", "1,2,3"), "X0,Y0,X1,Y1"),
         (("--image", "a.png", "--region", "1000,0,1100,9"), "outside"),
         (("--image", "a.png", "--set", "nodes.cluster.k=0"), "node 'cluster'"),
+        (("--image", "a.png", "--set", "gate.threshold=0.1"), "go under 'nodes'"),
+        (("--image", "a.png", "--set", "nodes.answer.prompt={question} Be brief"), "put text in quotes"),
         (("--image", "a.png", "--preset", "cpuu"), "did you mean 'cpu'"),
         (("--image", "a.png", "--out", "a.png/out"), "cannot write"),
         (("--image", "a.png", "--plugin", "missing.py"), "missing.py"),
@@ -118,6 +122,41 @@ def test_an_operator_and_a_backend_from_a_local_file(heeflow):
     )
     assert heeflow("run", "loud.yaml", *ASK[2:], "--image", "a.png", "--plugin", "mine.py")[1].startswith("HELLO")
     assert "Raises its voice" in heeflow("ops", "Shout", "--plugin", "mine.py")[1]
+
+
+@pytest.mark.parametrize(
+    ("code", "edit", "status", "cause"),
+    [
+        ("x = y", "max_steps=1", 2, "plug-in broken.py, line 2: NameError"),
+        (
+            "class Unready(Operator):\n def prepare(self): import absent\n def run(self) -> Reply: ...",
+            "nodes.answer.op=Unready",
+            1,
+            "node 'answer' (Unready): ModuleNotFoundError",
+        ),
+        (
+            "class Odd(Operator):\n box: slice = None\n def run(self) -> Reply: ...",
+            "nodes.answer.op=Odd",
+            2,
+            "node 'answer': Odd: Unable to generate",
+        ),
+        ("class Half(Backend): role = 'vlm'; use = 'half'", "models.vlm.use=half", 2, "abstract method"),
+        (
+            "class Empty(Backend):\n role = 'vlm'; use = 'empty'\n def load(self, host): ...",
+            "models.vlm.use=empty",
+            1,
+            "model 'vlm' did not load",
+        ),
+    ],
+)
+def test_a_broken_plug_in_is_named_with_no_traceback(heeflow, monkeypatch, code, edit, status, cause):
+    operator.operators(), backend.backends("vlm")  # The built-in ones must register before the copies are made.
+    for registry in (operator, backend):
+        monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
+    Path("broken.py").write_text(f"from heeflow import *\n{code}")
+    found, _, err = heeflow(*ASK, "--image", "a.png", "--device", "cpu", "--plugin", "broken.py", "--set", edit)
+    assert found == status
+    assert cause in err
 
 
 def test_an_installed_package_plugs_in_by_entry_point(heeflow):

@@ -180,6 +180,12 @@ def test_the_cache_is_bounded_in_bytes():
     assert [cache.get(key) is not None for key in range(5)] == [False, False, False, True, True]
 
 
+def test_load_takes_numpy_numbers_and_refuses_a_model_that_nothing_would_use():
+    assert heeflow.load("paper", "scripted", {"max_steps": np.int64(3)}).engine.graph.max_steps == 3
+    with pytest.raises(InputError, match="unknown model 'vlmm'; did you mean 'vlm'"):
+        heeflow.load("paper", "scripted", models={"vlmm": ScriptedVlm()})
+
+
 def test_it_works_inside_a_running_event_loop():
     async def notebook_cell():
         return heeflow.load("paper", "scripted").ask(*QUESTIONS[0])
@@ -202,6 +208,7 @@ def test_a_region_bounds_the_search(graph):
         (("x" * 9000,), "limit of 8,000"),
         (("Red?", list(range(30))), "limit of 26"),
         (("Red?", "red"), "list of options"),
+        (("Red?", {"A": "red"}), "list of options"),
         (("Red?", None, (900, 0, 990, 50)), "outside the 640x600 image"),
     ],
 )
