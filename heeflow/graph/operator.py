@@ -93,7 +93,8 @@ def _read_ports(operator: type[Operator]) -> Ports:
     return Ports(reads, frozenset(optional), models, body, tuple(writes), routes)
 
 
-ports_of: Callable[[type[Operator]], Ports] = cache(_read_ports)
+# mypy takes a frozen dataclass's own __hash__ for that of the class.
+ports_of: Callable[[type[Operator]], Ports] = cache(_read_ports)  # type: ignore[assignment]
 """An operator's ports, read off the type hints of its `run`."""
 
 

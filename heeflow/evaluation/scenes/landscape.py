@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from random import Random
 
 from PIL import Image, ImageDraw
@@ -65,7 +64,7 @@ class Landscape:
         # A few variants of each piece are drawn once and pasted many times.
         key = piece, size, self._rng.randrange(variants)
         if key not in self._figures:
-            self._figures[key] = sprite(partial(piece, rng=self._rng), size * self.unit)
+            self._figures[key] = sprite(lambda pen: piece(pen, self._rng), size * self.unit)
         stand(self.image, self._figures[key], x * self.unit, y * self._height * self.unit)
 
     def _along(self, low: float, high: float) -> list[float]:
@@ -162,7 +161,8 @@ class Landscape:
         for x in self._along(0.8, 3.5):
             self._put(scenery.bush, 1.1, x, rng.uniform(0.678, 0.688))
         for x in self._along(1, 5):
-            self._put(*rng.choice(((scenery.person, 1), (scenery.rock, 0.6))), x, rng.uniform(0.8, 0.83), variants=12)
+            piece, size = rng.choice(((scenery.person, 1), (scenery.rock, 0.6)))
+            self._put(piece, size, x, rng.uniform(0.8, 0.83), variants=12)
         # Trees take spots of their own, back row first, so that no thing seems to stand in one.
         taken = [self._spots["park"].pop() for _ in range(len(self._spots["park"]) // 3)]
         for x, y in sorted(taken, key=lambda spot: spot[1]):

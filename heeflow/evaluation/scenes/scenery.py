@@ -91,8 +91,8 @@ def gull(pen: Pen, rng: Random) -> None:
 
 def cloud(pen: Pen, rng: Random) -> None:
     pen.box(WHITE, 1, 89, 99, 99, radius=5)
-    for x, radius in (22, 10), (40, 16), (60, 13), (77, 8):
-        radius *= rng.uniform(0.85, 1.15)
+    for x, usual in (22, 10), (40, 16), (60, 13), (77, 8):
+        radius = usual * rng.uniform(0.85, 1.15)
         pen.shape(WHITE, *arc(x, 92, radius * 1.15, radius * 1.3, 180, 360))
 
 
