@@ -75,6 +75,7 @@ TINY = Workload(SIMULATED, {}, "float32", 56, (640, 480), 2)
 def answer_all(searcher, vlm, questions):
     searcher.engine.forget()
     vlm.cache.clear()
+    vlm.batches.clear()
     return [searcher.ask(*question) for question in questions] if vlm.plain else searcher.ask_many(questions)
 
 
@@ -104,7 +105,6 @@ def measure(workload, plain, folder, timed):
     vlm, questions = workload.vlm(plain), questions_about(workload.images(folder))
     with grid_search(vlm) as searcher:
         answer_all(searcher, vlm, questions[: 2 if plain else None])
-        vlm.batches.clear()
         results = timed(lambda: answer_all(searcher, vlm, questions))
         assert all(result.confident for result in results)
         assert sum(map(len, vlm.batches)) == workload.questions * LOOKS_PER_QUESTION
@@ -126,7 +126,7 @@ def test_questions_on_one_card(benchmark, workload, plain, tmp_path, capsys):
 
 def test_the_benchmark_runs_at_a_tiny_size_on_a_simulated_card(tmp_path, monkeypatch):
     simulate_card(monkeypatch)
-    plain, fast = (measure(TINY, plain, tmp_path, lambda work: work()) for plain in (True, False))
+    plain, fast = (measure(TINY, plain, tmp_path, lambda work: work() and work()) for plain in (True, False))
     assert plain["looks a batch"] == 1 < fast["looks a batch"]
     assert 0 < fast["busy share"] <= 1
 
