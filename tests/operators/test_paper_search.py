@@ -100,9 +100,8 @@ def test_the_score_is_the_weighted_sum(weight):
 
 def test_few_entities_are_scored_one_by_one_and_end_the_descent():
     result = search(squares(SIZE, {"blue": (0, 0, 90, 90), "green": (900, 900, 990, 990)}))
-    assert [event.node for event in result.trace.events][
-        2:
-    ] == "detect merge residual score gate backtrack answer".split()
+    visited = [event.node for event in result.trace.events]
+    assert visited[2:] == ["detect", "merge", "residual", "score", "gate", "backtrack", "answer"]
     assert [mark.kind for mark in result.trace.events[4].marks] == ["entity"] * 2 + ["residual"] * 4
 
 
