@@ -56,7 +56,7 @@ class Prompt:
     """Use the model's own high-resolution handling (tiling, a large pixel budget) instead of one fixed-size look."""
 
 
-class Model(ABC):
+class Model(ABC):  # noqa: B024 (the abstract methods belong to each role)
     """A loaded model, and what the scheduler needs to know to batch for it."""
 
     device: str | None = None
