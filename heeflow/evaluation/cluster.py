@@ -16,6 +16,8 @@ from typing import Any
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, Nanny, Scheduler, SpecCluster, wait
+from distributed.client import ClosedClientError
+from distributed.utils import silence_logging_cmgr
 
 from heeflow.errors import HeeflowError, InputError
 from heeflow.evaluation.dataset import Shard
@@ -121,8 +123,8 @@ class Cluster:
                         else:
                             error = HeeflowError("workers kept dying on this question, perhaps for lack of memory")
                             yield failed(shard.searches[0], error, {"image": shard.name, "first_on_image": True})
-        except (CancelledError, OSError) as error:
-            raise HeeflowError(f"lost the dask cluster ({error}); the same command resumes the run") from error
+        except (CancelledError, ClosedClientError, OSError) as error:
+            raise HeeflowError("lost the connection to the dask cluster; the same command resumes the run") from error
         finally:
             with suppress(Exception):
                 self._client.cancel(list(running))
@@ -144,7 +146,7 @@ class Cluster:
             raise HeeflowError(f"the dask cluster has had no worker for {_WORKER_WAIT_SECONDS} s") from None
         return dict(self._client.nthreads()) or self._threads()
 
-    def _on_every_worker(self, task: Callable[[_Job, Setting], dict[str, Any]], setting: Setting) -> list[Any]:
+    def _on_every_worker(self, task: Callable[[_Job, Setting], object], setting: Setting) -> list[dict[str, Any]]:
         # Client.run would block a worker's heartbeat for as long as the weights take to load.
         futures = [
             self._client.submit(task, self._job, setting, workers=[address], allow_other_workers=True, pure=False)
@@ -190,7 +192,7 @@ def local_cluster(count: int, cards: int, plugins: Mapping[str, bytes]) -> Itera
 def joined_cluster(address: str, plugins: Mapping[str, bytes]) -> Iterator[Cluster]:
     """A running cluster. Its workers are sent the plug-ins and images, and let go of the models at the end."""
     job = _Job(uuid.uuid4().hex, plugins)
-    with dask.config.set(_CONFIG):
+    with dask.config.set(_CONFIG), silence_logging_cmgr(logging.CRITICAL):
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -29,6 +29,8 @@ def _score(entry: Entry) -> Iterator[Figure]:
     summary = entry.summary
     yield from _number("questions", "questions", summary["questions"], "d")
     if summary["accuracy"] is not None:
+        if summary["scored"] < summary["questions"]:
+            yield from _number("scored", "with a known answer", summary["scored"], "d")
         yield from _number("correct", "correct", summary["correct"], "d")
         share, (low, high) = summary["accuracy"], summary["accuracy_interval"]
         shown = f"{share:.1%} ({100 * low:.1f} to {100 * high:.1f})"

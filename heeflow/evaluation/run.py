@@ -88,8 +88,8 @@ class Run:
         elif self._earlier:
             self._record["setup"] = self._earlier["setup"]
         self.folder.save(RECORD, self._record)
-        unseen = dict(self.finished)
-        self.folder.rewrite(lambda row: row if row["error"] is None and unseen.pop(row["id"], None) else None)
+        unseen = dict.fromkeys(self.finished, True)
+        self.folder.rewrite(lambda row: row if row["error"] is None and unseen.pop(row["id"], False) else None)
 
     def answers(self) -> Generator[Row, None, None]:
         """Ask what is pending, and give each row once it is safely on disk."""

@@ -93,7 +93,7 @@ def step_distribution(runs: Mapping[str, Mapping[str, Sequence[int]]]) -> Figure
     columns = 1 if len(runs) <= 4 else 2
     rows = -(-len(runs) // columns)
     figure = Figure((5 + 3 * columns, 1.2 + 1.8 * rows))
-    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
+    grid = figure.subplots(rows, columns, sharex=True, squeeze=False)
     categories = sorted({category for groups in runs.values() for category in groups})
     for axes, (name, groups) in zip(grid.flat, runs.items(), strict=False):
         steps = [step for group in groups.values() for step in group]

@@ -9,7 +9,22 @@ from pathlib import Path
 import pytest
 
 from heeflow.cli.main import main
+from heeflow.graph import operator
+from heeflow.models import backend
 from tests.evaluation.support import PLUGIN
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins(monkeypatch):
+    """Other tests list the registered operators and backends."""
+    operator.operators(), backend.backends("vlm")  # The built-in ones must register before the copies are made.
+    for registry in (operator, backend):
+        monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if name.startswith("heeflow_plugin_"):
+            del sys.modules[name]
 
 
 @pytest.fixture

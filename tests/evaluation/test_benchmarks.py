@@ -17,6 +17,7 @@ from heeflow.evaluation.dataset import open_dataset
 from heeflow.evaluation.judge import read_verdict
 from heeflow.evaluation.tables import read_records
 from tests.evaluation.support import BOX, COLOURS, PLUGIN, encoded, picture, rows_of, summary_of, with_vlm, write_lines
+from tests.models.mock_servers import MockChat, completion
 
 JUDGE = (f"--plugin={PLUGIN}", "--judge", "use=lenient")
 MME_OPTIONS = ["(A) red", "(B) green", "(C) blue", "(D) yellow", "(E) The image does not show this."]
@@ -160,6 +161,18 @@ def test_a_judge_rescores_a_finished_run_and_its_failure_loses_nothing(evaluate)
     assert summary_of()["scored_by"] == {"judge": 5, "rule": 1}
     assert "free text (1 of the answers) has a rule-based score" in printed
     assert json.loads(Path("out/run.json").read_text())["judge"]["use"] == "lenient"
+
+
+def test_a_chat_server_can_be_the_judge_and_is_sent_no_image(evaluate):
+    pytest.importorskip("openai")
+    server = MockChat()
+    server.answer = lambda request: completion({"Score: 1": 1.0})
+    with server.running():
+        settings = "use=openai", f"url={server.url}/v1", "name=judge"
+        evaluate(f"{probe()}/VisualProbe_Hard", *(f"--judge={setting}" for setting in settings))
+    assert (summary_of()["accuracy"], summary_of()["scored_by"]) == (1, {"judge": 1})
+    [sent] = [json.dumps(request.body) for request in server.posts]
+    assert "Reference answer: blue" in sent and "image_url" not in sent
 
 
 @pytest.mark.parametrize(
