@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 ASSETS = Path(__file__).parent / "assets"
 _VIEWER = ("base.css", "viewer.css", "stage.css", "dom.js", "search.js", "stage.js", "drawing.js", "answer.js",
-           "tree.js", "looks.js", "timing.js", "viewer.js")  # fmt: skip
+           "diagram.js", "tree.js", "looks.js", "timing.js", "viewer.js")  # fmt: skip
 
 
 def render_page(title: str, name: str, data: object = None, folder: Path = ASSETS) -> str:

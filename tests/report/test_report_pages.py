@@ -139,6 +139,13 @@ def test_evidence_is_laid_over_the_picture_only_where_it_is_sharper(page, show):
     expect(page.locator(".surface g image")).to_have_attribute("width", "512")
 
 
+def test_counted_instances_are_numbered_alike_in_the_crops_and_on_the_picture(page, show):
+    findings = [Finding(Box(*box), "squares", 0.9) for _, box in SCENE[:2]] + [Finding(Box(9, 9, 99, 99), "corner", 1)]
+    show(render_report(replace(search(), findings=findings)))
+    expect(page.locator(".crop b")).to_have_text(["1 · squares", "2 · squares", "corner"])
+    expect(page.locator(".labels span")).to_have_text(["1", "2", "corner"])
+
+
 def test_a_notebook_shows_the_search_and_hostile_text_stays_text(page, show):
     show('<meta charset="utf-8">' + search(HOSTILE)._repr_html_())
     frame = page.frame_locator("iframe")

@@ -10,12 +10,13 @@ function optionChips({ options, outcome }) {
   return options.length > 0 && html("ul.options", {}, options.map(chip));
 }
 
-function evidenceCrop(finding, onPick) {
+function evidenceCrop(finding, number, onPick) {
   const crop = svg("svg", { viewBox: viewBox(finding.close_up) },
     placedImage(finding.src, finding.patch), svg("rect", boxAttributes(finding.box)));
   const where = `${dimensions(boxSize(finding.box))} at ${finding.box[0]}, ${finding.box[1]}`;
-  return html("button.crop", { type: "button", title: "Show on the picture", onclick: () => onPick(finding.box) },
-    crop, html("b", {}, finding.target || "evidence"), html("span", {}, dotted(where, decimal(finding.score))));
+  return html("button.crop", { type: "button", title: `Show on the picture: ${where}`, onclick: () => onPick(finding.box) },
+    crop, html("b", {}, dotted(number, finding.target || "evidence")),
+    html("span", {}, dotted(decimal(finding.score), number ? dimensions(boxSize(finding.box)) : where)));
 }
 
 function answerPanel(search, onPick) {
@@ -38,6 +39,7 @@ function answerPanel(search, onPick) {
         figure(duration(outcome.seconds), "in all"),
         figure(search.regions.size, search.regions.size === 1 ? "region" : "regions"),
         figure(search.looks.length, search.looks.length === 1 ? "VLM look" : "VLM looks"))),
-    html("div.evidence", { "data-count": outcome.findings.length }, outcome.findings.map((finding) => evidenceCrop(finding, onPick))),
+    html("div.evidence", { "data-count": outcome.findings.length },
+      outcome.findings.map((finding) => evidenceCrop(finding, numberOf(finding, outcome.findings), onPick))),
   ];
 }

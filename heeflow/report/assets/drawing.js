@@ -4,7 +4,7 @@ const MOST_LABELS = 4;
 const KINDS = ["entity", "cluster", "residual", "tile", "window", "focus", "evidence", "look", "backtrack", "expected"];
 const LEGEND_WORDS = { look: "shown to the VLM", expected: "expected box" };
 
-const colourOf = (kind) => `var(--${KINDS.includes(kind) ? kind : "tile"})`;
+const colourOf = (kind) => `var(--${KINDS.includes(kind) ? kind : "other"})`;
 
 class Drawing {
   shapes = [];
@@ -94,9 +94,9 @@ class Drawing {
     if (findings.length) this.spotlight([...findings.map((finding) => finding.box), ...(expected ?? [])]);
     this.looks(looks, { faint: true });
     if (expected?.length) this.outline("expected", expected);
-    for (const [index, finding] of findings.entries()) {
+    for (const finding of findings) {
       this.outline("evidence", [finding.box]);
-      this.label("evidence", finding.box, findings.length > MOST_LABELS ? `${index + 1}` : finding.target || "evidence");
+      this.label("evidence", finding.box, numberOf(finding, findings) || finding.target || "evidence");
     }
   }
 

@@ -16,7 +16,7 @@ class Search {
   looks = [];
   regions = new Map();
   roots = new Map(); // by target
-  scoreNames = new Set();
+  scoreRanges = new Map(); // by name: 0 to 1, or wider if the scores are
   standing = new Map(); // by target: the focus and entities that later events build on
 
   constructor({ picture, question, options, setup, events = [], outcome = null }) {
@@ -67,7 +67,10 @@ class Search {
     }
     mark.fresh = Object.keys(mark.scores ?? {}).filter((name) => region.scores[name] !== mark.scores[name]);
     Object.assign(region.scores, mark.scores);
-    for (const name in mark.scores) this.scoreNames.add(name);
+    for (const [name, score] of Object.entries(mark.scores ?? {})) {
+      const [least, most] = this.scoreRanges.get(name) ?? [0, 1];
+      this.scoreRanges.set(name, [Math.min(least, score), Math.max(most, score)]);
+    }
     if (mark.fresh.length) region.scoredAt = event.index;
     if (mark.fresh.length && event.looks.length) region.shownToVlm = true;
     if (isFocus(mark)) region.visited = true;
@@ -76,13 +79,24 @@ class Search {
   }
 
   get scoreColumns() {
-    return [...this.scoreNames].toSorted((a, b) => (a === "score") - (b === "score"));
+    return [...this.scoreRanges.keys()].toSorted((a, b) => (a === "score") - (b === "score"));
+  }
+
+  shareOf(name, score) {
+    const [least, most] = this.scoreRanges.get(name);
+    return (score - least) / (most - least);
   }
 
   isFinding({ boxes, target }) {
     const box = String(boxAround(boxes));
     return Boolean(this.outcome?.findings.some((found) => String(found.box) === box && (!target || target === found.target)));
   }
+}
+
+// Counted instances share one target, so they are numbered.
+function numberOf(finding, findings) {
+  const alike = findings.filter(({ target }) => target === finding.target);
+  return alike.length > 1 && `${alike.indexOf(finding) + 1}`;
 }
 
 // What happened in an event, in a few words.

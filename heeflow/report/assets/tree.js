@@ -64,7 +64,7 @@ class Tree {
     const words = html("span.name", {}, html("b", {}, name, region.resumed && " ↩"),
       found ? html("small.found", {}, "evidence") : html("small", {}, dimensions(boxSize(box))));
     const scores = this.search.scoreColumns.map((column) =>
-      html("span.score", {}, column in region.scores && [decimal(region.scores[column]), meter(region.scores[column])]));
+      html("span.score", {}, column in region.scores && [decimal(region.scores[column]), meter(this.search.shareOf(column, region.scores[column]))]));
     const title = dotted(name, `[${box.join(", ")}]`, region.resumed && "the search backtracked to here");
     const row = html("button.row", { type: "button", style, title, onclick: () => this.onPick(region) },
       html("span.region", {}, this.#thumbnail(region, box), words), scores);

@@ -19,16 +19,11 @@ class Viewer {
     this.looks = new Looks(this.search, (look) => this.#visit(look.event.index, look.shots.at(-1)?.box));
     this.answer = html("section.result", { "aria-live": "polite" });
     this.timing = html("div.bars");
-    this.diagram = html("div.diagram");
-    if (data.setup.diagram) {
-      const drawn = new DOMParser().parseFromString(data.setup.diagram, "text/html").querySelector("svg");
-      this.diagram.style.setProperty("--height", `${drawn.getAttribute("height")}px`);
-      this.diagram.append(drawn);
-    }
+    this.diagram = new Diagram(data.setup.diagram);
     this.root = fill(root, this.answer,
       html("div.workbench", { onkeydown: (event) => this.#onKey(event) },
         html("section.card.player", {}, this.stage.element, this.#transport()),
-        card("graph", "Graph", this.diagram),
+        card("graph", "Graph", this.diagram.element),
         card("tree", "Search tree", this.tree.element),
         card("looks", "What the VLM saw", this.looks.element),
         card("timing", "Where the time went", this.timing)));
@@ -139,7 +134,7 @@ class Viewer {
     fill(this.stage.labels, drawing.labels);
     fill(this.legend, drawing.legend);
     this.#narrate(event);
-    this.#light(event);
+    this.diagram.light(event?.node, new Set(this.search.events.slice(0, position + 1).map(({ node }) => node)));
     this.tree.highlight(event);
     this.looks.highlight(event);
   }
@@ -155,14 +150,5 @@ class Viewer {
       fill(this.caption, outcome ? [html("b", {}, "Result"), "Press play or drag the slider to replay the search."] : "Starting…");
     }
     this.slider.setAttribute("aria-valuetext", event?.node ?? "result");
-  }
-
-  #light(event) {
-    const visited = new Set(this.search.events.slice(0, this.#position + 1).map(({ node }) => node));
-    for (const node of this.diagram.querySelectorAll("[data-node]")) {
-      node.classList.toggle("visited", visited.has(node.dataset.node));
-      node.classList.toggle("active", node.dataset.node === event?.node);
-    }
-    reveal(this.diagram, this.diagram.querySelector(".active"));
   }
 }
