@@ -6,6 +6,7 @@ from heeflow.graph.choices import fill, letters, read_choice
 from heeflow.graph.handles import Body, Detector, Encoder, Vlm
 from heeflow.graph.operator import Operator
 from heeflow.graph.slots import (
+    Ballot,
     Candidates,
     Clusters,
     Embeddings,
@@ -22,7 +23,7 @@ from heeflow.graph.slots import (
     Targets,
 )
 from heeflow.models.backend import Backend, Host
-from heeflow.models.roles import Detections, DetectorModel, EncoderModel, Prompt, Sweep, Vector, VlmModel
+from heeflow.models.roles import Detections, DetectorModel, EncoderModel, Parts, Prompt, Sweep, Vector, VlmModel
 from heeflow.plugins import Count, Share
 from heeflow.vision import geometry
 from heeflow.vision.box import Box
@@ -32,6 +33,7 @@ from heeflow.vision.view import Shot, View
 
 __all__ = [
     "Backend",
+    "Ballot",
     "Body",
     "Box",
     "Candidates",
@@ -55,6 +57,7 @@ __all__ = [
     "Operator",
     "OperatorError",
     "Order",
+    "Parts",
     "Picture",
     "Prompt",
     "Question",

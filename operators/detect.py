@@ -1,7 +1,9 @@
 """Equation 1: the entities of a region."""
 
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
 
 from heeflow import Clusters, Count, Detector, Entities, Focus, Operator, Scene, Share, Target
 
@@ -11,7 +13,7 @@ class Detect(Operator):
 
     expands: ClassVar[bool] = True
 
-    min_entities: Count = 3
+    min_entities: Annotated[int, Field(ge=0)] = 3
     """The paper's η: with fewer, this level is the last."""
     max_entities: Count = 32
     """Only the surest are kept."""

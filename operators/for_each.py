@@ -15,4 +15,5 @@ class ForEach(Operator):
             for target, evidence in zip(named.targets, found, strict=True)
             for region in evidence.regions
         )
-        return Evidence(tuple(regions), confident=bool(found) and all(evidence.confident for evidence in found))
+        confident = bool(found) and all(evidence.confident for evidence in found)
+        return Evidence(tuple(regions), confident, found[0].runners_up if len(found) == 1 else ())

@@ -1,6 +1,8 @@
 """Equations 8 and 9: answer, go deeper, or go back."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from heeflow import Candidates, Count, Evidence, Focus, Frontier, Operator, Order, Share
 
@@ -12,6 +14,10 @@ class Gate(Operator):
     """The paper's τ."""
     order: Order = "depth-first"
     """Which waiting region is expanded next: the best of the deepest level, as in the paper, or the best of all."""
+    floor: Share = 0.0
+    """A region that scores less is not expanded."""
+    runners_up: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many of the next best regions are kept beside the evidence, for Vote."""
     min_side: Count = 64
     """A region whose longer side has fewer pixels is not expanded."""
 
@@ -19,11 +25,12 @@ class Gate(Operator):
         self, candidates: Candidates, focus: Focus, frontier: Frontier, evidence: Evidence
     ) -> tuple[Focus, Frontier, Evidence, Literal["answer", "descend", "backtrack"]]:
         ranked = candidates.ranked()
-        if ranked and (not evidence.regions or ranked[0].score > evidence.score):
-            evidence = Evidence((ranked[0],), confident=ranked[0].score > self.threshold)
+        if seen := Candidates(tuple(dict.fromkeys((*evidence.regions, *evidence.runners_up, *ranked)))).ranked():
+            evidence = Evidence((seen[0],), seen[0].score > self.threshold, tuple(seen[1 : 1 + self.runners_up]))
         if evidence.confident:
             return focus, frontier, evidence, "answer"
-        deeper = [] if candidates.final else [region for region in ranked if max(region.box.size) >= self.min_side]
+        worthy = [region for region in ranked if max(region.box.size) >= self.min_side and region.score >= self.floor]
+        deeper = [] if candidates.final else worthy
         frontier = Frontier((*frontier.regions, *deeper), self.order)
         if not deeper:
             return focus, frontier, evidence, "backtrack"

@@ -13,6 +13,8 @@ class Score(Operator):
     """The paper's λ. At 0 the VLM is not called, and at 1 the encoder is not."""
     prompt: str = COULD_YOU_ANSWER
     """As for Confidence."""
+    thing_prompt: str | None = None
+    """Takes the place of `prompt` when the target is a named thing rather than the question."""
     text: str = "{target}"
     """As for Similarity."""
     scale: Scale = "probability"
@@ -28,7 +30,8 @@ class Score(Operator):
             similarity = Similarity(text=self.text, scale=self.scale)
             candidates = await similarity.run(question, scene, target, candidates, encoder)
         if self.vlm_weight > 0:
-            candidates = await Confidence(prompt=self.prompt).run(question, scene, target, candidates, vlm)
+            prompt = self.thing_prompt if self.thing_prompt and target.phrase != question.text else self.prompt
+            candidates = await Confidence(prompt=prompt).run(question, scene, target, candidates, vlm)
         weights = {"confidence": self.vlm_weight, "similarity": 1 - self.vlm_weight}
         return candidates.updated(
             region.scored(score=sum(weight * region.scores[name] for name, weight in weights.items() if weight))

@@ -9,6 +9,7 @@ import networkx as nx
 
 from heeflow.graph.layers import Layer
 from heeflow.graph.operator import Operator, Ports, ports_of
+from heeflow.graph.slots import Reply
 from heeflow.models.backend import Backend
 
 DONE = "done"
@@ -94,7 +95,8 @@ class Graph:
     @cached_property
     def answering(self) -> set[str]:
         """The part that turns a finished search into an answer, and can run again with other options."""
-        return self.reach(self.on_limit)
+        ends = {node.name for node in self.nodes.values() if Reply in node.ports.writes and not node.routes}
+        return self.reach(self.on_limit) | ends
 
     def config(self) -> dict[str, Any]:
         """The graph with nothing inherited or left to a default, as it would be written in YAML."""

@@ -143,6 +143,8 @@ class Evidence(Slot):
 
     regions: tuple[Region, ...] = ()
     confident: bool = False
+    runners_up: tuple[Region, ...] = ()
+    """For a single target, the next best views of it, best first."""
 
     @property
     def score(self) -> float:
@@ -151,6 +153,22 @@ class Evidence(Slot):
 
     def shown(self) -> Sequence[Region]:
         return self.regions
+
+
+@dataclass(frozen=True)
+class Ballot(Slot):
+    """An answer that a node worked out, for Answer to give. An empty one leaves the question to the VLM."""
+
+    support: tuple[float, ...] = ()
+    """One number for each option. The highest wins."""
+    text: str = ""
+    """For a question without options."""
+
+    def __bool__(self) -> bool:
+        return bool(self.support or self.text)
+
+    def note(self) -> str:
+        return self.text or " ".join(f"{support:.2f}" for support in self.support)
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,12 @@ def _cut_out(box: Box, hole: Box) -> list[Box]:
     return [side for side in sides if side.area]
 
 
-def distinct(boxes: Sequence[Box], overlap: float) -> list[int]:
-    """Indices of the boxes that overlap no earlier kept box by more than `overlap` of the smaller one."""
+def distinct(boxes: Sequence[Box], overlap: float, most: int | None = None) -> list[int]:
+    """Indices of the first `most` boxes that overlap no earlier kept box by more than `overlap` of the smaller one."""
     kept: list[int] = []
     for index, box in enumerate(boxes):
+        if len(kept) == most:
+            break
         if all(box.overlap(boxes[earlier]) <= overlap for earlier in kept):
             kept.append(index)
     return kept

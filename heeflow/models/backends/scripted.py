@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heeflow.models.backend import Backend, Host
-from heeflow.models.roles import Detections, DetectorModel, EncoderModel, Model, Prompt, Sweep, Vector, VlmModel
+from heeflow.models.roles import Detections, DetectorModel, EncoderModel, Model, Parts, Prompt, Sweep, Vector, VlmModel
+from heeflow.vision.box import Box
 from heeflow.vision.region import Entity
 from heeflow.vision.view import Shot
 
@@ -30,7 +31,11 @@ def _masks(shot: Shot) -> NDArray[np.bool_]:
 
 def _clarity(shots: Sequence[Shot]) -> NDArray[np.float64]:
     """How plain each colour is in the last shot, from 0 to 1."""
-    shares = _masks(shots[-1]).mean(axis=(1, 2)) if shots else np.zeros(len(COLOURS))
+    return _clarity_of(_masks(shots[-1])) if shots else np.zeros(len(COLOURS))
+
+
+def _clarity_of(masks: NDArray[np.bool_]) -> NDArray[np.float64]:
+    shares = np.array([np.count_nonzero(mask) / max(1, mask.size) for mask in masks])
     return np.asarray(shares / (shares + _CLEAR_SHARE))
 
 
@@ -73,10 +78,25 @@ class ScriptedEncoder(_Scripted, EncoderModel):
     logit_bias = -4.0
 
     def embed_images(self, shots: Sequence[Shot]) -> list[Vector]:
-        return [_unit([*seen, 1 - seen.max()]) for seen in (_clarity([shot]) for shot in shots)]
+        return [_embedding(_masks(shot)) for shot in shots]
+
+    def embed_parts(self, shots: Sequence[Shot]) -> list[Parts]:
+        return [self._parts(shot) for shot in shots]
+
+    def _parts(self, shot: Shot) -> Parts:
+        masks, starts = _masks(shot), (0, 0.175, 0.35, 0.525, 0.7)
+        canvas = Box(0, 0, *masks.shape[:0:-1])
+        windows = [(0, 0, 1, 1), *((x, y, x + 0.3, y + 0.3) for y in starts for x in starts)]
+        vectors = [_embedding(masks[:, y0:y1, x0:x1]) for x0, y0, x1, y1 in (canvas.part(*one) for one in windows)]
+        return Parts(tuple(shot.view.box.part(*window) for window in windows), np.stack(vectors))
 
     def embed_texts(self, texts: Sequence[str]) -> list[Vector]:
         return [_unit([*_named(text), 0]) for text in texts]
+
+
+def _embedding(masks: NDArray[np.bool_]) -> Vector:
+    seen = _clarity_of(masks)
+    return _unit([*seen, 1 - seen.max()])
 
 
 def _unit(values: Sequence[float]) -> Vector:

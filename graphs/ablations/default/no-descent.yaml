@@ -1,0 +1,4 @@
+# Gate neither descends nor backtracks.
+extends: ../../default.yaml
+nodes:
+  gate: {floor: 1}

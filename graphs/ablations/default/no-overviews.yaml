@@ -1,0 +1,4 @@
+# Without Tile's coarser grids.
+extends: ../../default.yaml
+nodes:
+  tile: {overviews: []}

@@ -1,0 +1,4 @@
+# A shortlist of one.
+extends: ../../default.yaml
+nodes:
+  shortlist: {top: 1}

@@ -1,0 +1,140 @@
+"""What a question's grammar says about where things are."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from .english import AUXILIARIES, DEGREES, DETERMINERS, DIRECTIONS, FRAME, LOCATING, MIDDLE, STATES, TURNED, words
+from .wording import clauses, trimmed
+
+Heading = tuple[int, int]
+"""A direction in the picture: -1, 0 or 1 across, and down."""
+
+_HALF_AN_EIGHTH = math.tan(math.pi / 8)
+_WAY = rf"(?:{'|'.join(DIRECTIONS)})(?:[- ]hand)?(?: up| down)?(?: side| half)?"
+_TO = r"(?:(?:on|to|at|in|towards?|further|farther|more) )*(?:the )?"
+_OPEN_CONNECTORS = (
+    r"(?:relative|compared|in relation|in comparison|with respect|with regard) (?:to|with)|versus",
+    rf"{_TO}{_WAY}(?: of| than)?,? or {_TO}{_WAY}(?: of| than| from)?",
+    r"(?:which|what) (?:side of|direction (?:from|of))|(?:relative positions?|relation(?:ship)?) (?:of|between)",
+)
+_STATED_CONNECTOR = rf"{_TO}{_WAY} (?:of|than)|above|below|under|underneath|beneath"
+_POSITION_OF = re.compile(r"(?i)\b(?:position|location|place) of\b")
+_IN_THE_FRAME = re.compile(
+    rf"(?i)\b(?:on|at|in|near) the ((?:(?:far|very|top|bottom|upper|lower|left|right)\b[ -]?)+)(?:hand )?"
+    rf"(?:side |edge |corner )?(?:of the (?:{'|'.join(FRAME)})\b|(?=[,.?!]|$|(?:is|are|has|have|reads?|says?)\b))"
+)
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A question that the places of some things answer."""
+
+    things: tuple[str, ...]
+    """The subject and then its reference, which is the picture's middle if there is none; or else the rivals."""
+    asked: Heading | None = None
+    """The direction that a yes-or-no question claims, or in which the rivals are compared."""
+    rivals: bool = False
+    connector: str = ""
+    """The words between subject and reference."""
+
+
+def heading(text: str) -> Heading | None:
+    """The one direction that `text` states, such as (-1, 1) for "below and to the left"."""
+    steps = {DIRECTIONS[word] for word in words(text) if word in DIRECTIONS}
+    across, down = ({step[axis] for step in steps} - {0} for axis in (0, 1))
+    return (sum(across), sum(down)) if steps and len(across) < 2 and len(down) < 2 else None
+
+
+def describe(offset: Iterable[float]) -> str:
+    """The nearest of eight directions, in words."""
+    across, down = offset
+    vertical = [("above", "below")[int(down > 0)]] if abs(down) > _HALF_AN_EIGHTH * abs(across) else []
+    horizontal = [("to the left", "to the right")[int(across > 0)]] if abs(across) > _HALF_AN_EIGHTH * abs(down) else []
+    return " and ".join(vertical + horizontal) or "in the same place"
+
+
+def place_in_frame(text: str) -> Heading | None:
+    """The part of the picture that `text` points to, as "the car at the far left" does."""
+    return heading(" ".join(_IN_THE_FRAME.findall(text)))
+
+
+def stated_place(option: str, things: Sequence[str]) -> Heading | None:
+    """Where an option puts the subject, if that is all it says. (0, 0) is the middle of the picture."""
+    subject, reference = (set(words(name)) - LOCATING for name in (*things, "")[:2])
+    said = words(option)
+    if not set(said) <= LOCATING | subject | reference or {"not", "behind"} & set(said):
+        return None
+    if not (way := heading(option)):
+        return (0, 0) if MIDDLE & set(said) and not reference else None
+    before = set(said[: next(at for at, word in enumerate(said) if word in DIRECTIONS)])
+    return (-way[0], -way[1]) if before & (reference - subject) and not before & (subject - reference) else way
+
+
+def relation_in(question: str, options: Sequence[str]) -> Relation | None:
+    """The relation that the question asks about, if it does."""
+    relation = _rivals(question, options) or _subject_and_reference(question, options)
+    if not relation or TURNED.intersection(words(relation.things[0])[-1:]):
+        return None
+    return relation
+
+
+def _subject_and_reference(question: str, options: Sequence[str]) -> Relation | None:
+    for connector in _OPEN_CONNECTORS:
+        if found := _split(question, connector):
+            return replace(found, asked=None)
+    found = _split(question, _STATED_CONNECTOR)
+    if found and _claims_a_direction(question, options, found):
+        return found
+    things = _names(question)
+    if options and things and all(stated_place(option, things[-1:]) for option in options):
+        found = _split(question, r"from|(?:with|in) reference to|against")
+        if found or {"where", "position", "located", "location", *FRAME}.intersection(words(question)):
+            return Relation(found.things if found else (things[-1],))
+    return None
+
+
+def _split(question: str, connector: str) -> Relation | None:
+    """The things named on either side of the connector."""
+    for match in re.finditer(rf"(?i)\b(?:{connector})\b", question):
+        before, rest = _names(question[: match.start()]), question[match.end() :]
+        reference, after = _names(clauses(rest)[0]), _names(rest)
+        others = after[len(reference) :]
+        if not before and not others and reference:
+            # As in "the relation between A and B".
+            first, *second = re.split(r"(?i) (?:and|to) (?=the\b)", reference[0], maxsplit=1)
+            before, reference = [first], list(map(trimmed, second))
+        if subject := before[-1:] or others[:1]:
+            return Relation((*subject, *reference), heading(match[0]), connector=match[0])
+    return None
+
+
+def _names(text: str) -> list[str]:
+    parts = (_POSITION_OF.sub("", part) for part in clauses(text))
+    return [trimmed(part) for part in parts if not set(words(part)) <= LOCATING]
+
+
+def _claims_a_direction(question: str, options: Sequence[str], found: Relation) -> bool:
+    """Tells "Is the cup left of the jug?" from "Is the cup left of the jug red?" and "... holding a spoon?"."""
+    said = words(question)
+    ending = words(found.things[-1])
+    acts = any(word.endswith("ing") and then in DETERMINERS for word, then in pairwise(ending))
+    yes_or_no = all(words(option)[:1] in (["yes"], ["no"]) for option in options)
+    return (
+        said[0] in AUXILIARIES and not {"there", "or"} & set(said) and yes_or_no and not acts and said[-1] not in STATES
+    )
+
+
+def _rivals(question: str, options: Sequence[str]) -> Relation | None:
+    """As in "Which is further left, A or B?"."""
+    asked, *listed = re.split(r"[,:?]|\s[-\u2013\u2014]\s", question)
+    said = set(words(asked))
+    plain = said <= LOCATING | {"object", "item", "thing", "following", "two"}
+    if not said & {"which", "who"} or said & {"side", "direction"} or not (plain or said & DEGREES):
+        return None
+    names = [name for part in re.split(r"(?i),|\bor\b", ",".join(listed)) if (name := trimmed(part))]
+    if len(names) < 2 and plain:
+        names = list(map(trimmed, options))
+    return Relation(tuple(names), heading(asked), rivals=True) if len(names) > 1 and all(names) else None

@@ -1,0 +1,29 @@
+"""The few views that are worth the VLM's time."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from heeflow import Candidates, Count, Operator, Region, Share
+
+
+class Shortlist(Operator):
+    """Keeps the best distinct candidates: fewer when one clearly leads."""
+
+    top: Count = 3
+    """The most that are kept."""
+    by: str = "lift"
+    """The score that ranks them."""
+    margin: Annotated[float, Field(ge=0)] = 2.5
+    """A candidate further than this behind the best is dropped."""
+    iou: Share = 0.4
+    """A candidate that overlaps a better one by more than this is dropped."""
+
+    def run(self, candidates: Candidates) -> Candidates:
+        kept: list[Region] = []
+        for region in candidates.ranked(self.by):
+            behind = kept[0].scores.get(self.by, 0) - region.scores.get(self.by, 0) if kept else 0
+            if behind <= self.margin and all(region.box.iou(better.box) <= self.iou for better in kept):
+                kept.append(region)
+        return replace(candidates, regions=tuple(kept[: self.top]))

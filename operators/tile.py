@@ -1,0 +1,49 @@
+"""Overlapping tiles, so that what the detector cannot name or see is still within reach."""
+
+import math
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from heeflow import Candidates, Count, Focus, Operator, Region, geometry
+
+Across = Annotated[float, Field(gt=1, le=32)]
+_OVERVIEW_OVERLAP = 0.25
+
+
+class Tile(Operator):
+    """Lays one grid of tiles over the residual, which they replace, and over every candidate larger than a tile."""
+
+    across: Across = 5
+    """A tile's side is the square root of the scene's area, divided by this."""
+    across_below: Across = 1.7
+    """The same for a focus below the whole scene."""
+    overviews: tuple[Annotated[float, Field(gt=0, le=32)], ...] = (0.1, 2)
+    """For large targets, coarser grids over the whole scene, each given as `across` is. Under 1, it is one view."""
+    overlap: Annotated[float, Field(ge=0, le=0.75)] = 0.15
+    """The least share of its side that a tile has in common with each neighbour."""
+    min_side: Count = 192
+    """A small image gets fewer tiles, not tinier ones."""
+    max_side: Annotated[int, Field(ge=256, le=100_000)] = 1280
+    """A huge image gets more tiles, not coarser ones."""
+
+    def run(self, focus: Focus, candidates: Candidates) -> Candidates:
+        parent = focus.region
+        root = math.sqrt(parent.box.area)
+        side = root / self.across_below if parent.parent else max(root / self.across, self.min_side)
+        side = max(1, round(min(side, self.max_side)))
+        kept = [region for region in candidates.regions if region.kind != "residual"]
+        coarse = [region for region in candidates.regions if region.kind == "residual" or max(region.box.size) > side]
+        tiles = (
+            Region.crop(tile, "tile", parent=parent)
+            for tile in geometry.tiles(parent.box, side, self.overlap)
+            if any(tile.clip(box).area for region in coarse for box in region.boxes)
+        )
+        overviews = (
+            Region.crop(box, "overview", parent=parent)
+            for across in self.overviews
+            if not parent.parent and root / across > side
+            for box in geometry.tiles(parent.box, round(root / across), _OVERVIEW_OVERLAP)
+        )
+        return replace(candidates, regions=(*kept, *overviews, *tiles))

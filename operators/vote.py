@@ -1,0 +1,53 @@
+"""Several good views choose an option together."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from heeflow import Ballot, Encoder, Evidence, Operator, Prompt, Question, Scene, Vlm, fill, letters
+
+from .answer import CHOICE_PROMPT
+
+_LEAST_CHANCE = 1e-6
+
+
+class Vote(Operator):
+    """Reads the options from a target's best views. The view that most backs the winner becomes the evidence."""
+
+    choice_prompt: str = CHOICE_PROMPT
+    """As for Answer."""
+    both_orders: bool = True
+    """Ask again with the options reversed, which cancels a model's liking for a letter. The image is read only once."""
+    encoder_weight: Annotated[float, Field(ge=0, le=10)] = 0.35
+    """How much the encoder's logit for each option counts beside the VLM's."""
+    sharpness: Annotated[float, Field(ge=0, le=100)] = 4
+    """A view's say is exp(sharpness * score)."""
+
+    def idle_roles(self) -> set[str]:
+        return set() if self.encoder_weight else {"encoder"}
+
+    async def run(
+        self, question: Question, scene: Scene, evidence: Evidence, ballot: Ballot | None, encoder: Encoder, vlm: Vlm
+    ) -> tuple[Ballot, Evidence]:
+        if ballot or len(evidence.regions) != 1 or not question.options:
+            return ballot or Ballot(), evidence
+        regions, options = (*evidence.regions, *evidence.runners_up), question.options
+        steps = (1, -1) if self.both_orders else (1,)
+        template = question.answer_prompt or self.choice_prompt
+        texts = [fill(template, replace(question, options=options[::step])) for step in steps]
+        odds = await vlm.weigh(
+            Prompt(text, scene.shots(region.views), choices=letters(options)) for region in regions for text in texts
+        )
+        read = np.log(np.maximum(odds, _LEAST_CHANCE)).reshape(len(regions), len(steps), len(options))
+        logits = np.mean([read[:, at, ::step] for at, step in enumerate(steps)], axis=0)
+        if self.encoder_weight:
+            seen = await encoder.embed_parts(scene.shots(region.view for region in regions))
+            matches = np.stack([parts.vectors[0] for parts in seen]) @ np.stack(await encoder.embed_texts(options)).T
+            logits += self.encoder_weight * encoder.logit_scale * matches
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        say = np.exp(self.sharpness * np.array([region.score for region in regions]))
+        votes = chances * (say / chances.sum(axis=1) / say.sum())[:, None]
+        backer = regions[votes[:, votes.sum(axis=0).argmax()].argmax()]
+        return Ballot(tuple(votes.sum(axis=0).tolist())), Evidence((backer,), evidence.confident)

@@ -1,0 +1,46 @@
+"""What a question's grammar says about the things that it names, and whether it counts them."""
+
+import re
+
+from .english import ASKING, DETERMINERS, GRAMMAR, NUMBERS, PROPERTIES, SETTING, words
+
+_CLAUSE_END = re.compile(r"(?i)[,;:?!]|\.(?:\s|$)|\s[-\u2013\u2014]\s|\b(?:is|are|was|were|does|do|did|can|would)\b")
+_COUNTING = re.compile(r"(?i)\b(?:how many|count|(?:number|amount|quantity) of(?! (?:the|that|this|an?)\b))\b")
+_NOT_COUNTABLE = re.compile(r"(?i)(?:minute|hour|day|year|mile|(?:kilo)?met(?:re|er)|point|calorie|time)s\b")
+
+
+def clauses(text: str) -> list[str]:
+    return [part.strip() for part in _CLAUSE_END.split(text)]
+
+
+def trimmed(text: str) -> str:
+    """`text` from its first naming word to its last."""
+    naming = [match for match in re.finditer(r"\S+", text) if not set(words(match[0])) <= GRAMMAR]
+    return text[naming[0].start() : naming[-1].end()].strip("?.,:;!") if naming else ""
+
+
+def is_about_the_whole(question: str) -> bool:
+    """Whether it names nothing in the picture, as "Is it raining?" and "Describe this" do not."""
+    said = words(question)
+    if said[1:2] in (["it"], ["this"]) and said[0] not in ASKING:
+        # What follows describes the picture, unless something in it is pointed out.
+        pointing = DETERMINERS - {"a", "an"} | {"of", "there"}
+        said = said[next((at for at, word in enumerate(said) if word in pointing or "'" in word), len(said)) :]
+    return set(said) <= GRAMMAR | PROPERTIES | SETTING
+
+
+def counted(question: str) -> str | None:
+    """The things that the question counts, if it does. "How many minutes" asks for a number to be read instead."""
+    if not (match := _COUNTING.search(question)):
+        return None
+    after = [name for part in clauses(question[match.end() :]) if (name := trimmed(part))]
+    name = " ".join(after) or trimmed(question[: match.start()])
+    return name if name and not _NOT_COUNTABLE.match(name) else None
+
+
+def number_in(option: str) -> int | None:
+    """The count that an option states."""
+    said = ["0" if word in ("none", "no") else word for word in words(option)]
+    numbers = [NUMBERS.index(word) for word in said if word in NUMBERS]
+    numbers += [int(word) for word in said if word.isdecimal() and len(word) < 6]
+    return numbers[0] if len(numbers) == 1 else None

@@ -1,0 +1,143 @@
+"""What Name reads off a question."""
+
+import pytest
+from heeflow.operators.directions import describe, place_in_frame, stated_place
+from heeflow.operators.name import Name
+from heeflow.operators.wording import number_in
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heeflow import Question, Target
+
+SIDES = ("left", "right")
+
+
+def named(text, options=()):
+    targets, _ = Name().run(Question(text, tuple(options)))
+    return targets.targets
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "things"),
+    [
+        ("Is the kettle to the left or to the right of the toaster?", SIDES, ["kettle", "toaster"]),
+        ("is the kettle left or right of the toaster", (), ["kettle", "toaster"]),
+        ("Is the kite above or below the pier?", (), ["kite", "pier"]),
+        ("Is the kite higher or lower than the gull?", ("higher", "lower"), ["kite", "gull"]),
+        ("On which side of the gate is the black cat?", SIDES, ["black cat", "gate"]),
+        ("Which side of the gate is the black cat on?", (), ["black cat", "gate"]),
+        ("Compared to the well, where does the goat stand?", SIDES, ["goat stand", "well"]),
+        ("What is the position of the vase in relation to the clock?", (), ["vase", "clock"]),
+        ("What is the relative position of the vase to the clock?", SIDES, ["vase", "clock"]),
+        ("What is the spatial relationship between the vase and the clock?", SIDES, ["vase", "clock"]),
+        ("Seen from the barn, which way is the silo?", SIDES, ["silo", "barn"]),
+        ("The old pump - left or right of the barn?", SIDES, ["old pump", "barn"]),
+        ("Is the mop to the right of the bucket?", ("Yes", "No"), ["mop", "bucket"]),
+        ("Is the mop under the shelf?", (), ["mop", "shelf"]),
+        ("Which is higher up: the nest or the drone?", (), ["nest", "drone"]),
+        ("Which of these is furthest right?", ("the van", "the oak", "the hut"), ["van", "oak", "hut"]),
+        ("Which is closer to the camera, the van or the oak?", (), ["van", "oak"]),
+        ("Is the swan on the left or right side of the image?", SIDES, ["swan"]),
+        ("Where is the swan?", ("top left", "centre", "bottom right"), ["swan"]),
+    ],
+)
+def test_a_relation_names_each_thing(text, options, things):
+    assert named(text, options) == tuple(map(Target, things))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "things"),
+    [
+        ("How many geese are on the lawn?", (), "geese lawn"),
+        ("Count the striped tents.", ("two", "three"), "striped tents"),
+        ("What is the total number of cranes in this photo?", ("1", "2", "The image has none of them"), "cranes"),
+    ],
+)
+def test_a_count_wants_every_instance(text, options, things):
+    [target] = named(text, options)
+    assert target.every
+    assert [word for word in target.phrase.split() if word not in ("on", "the")] == things.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("What is the number of the tram?", ("4", "7")),
+        ("How many minutes is the wait, according to the board?", ("5", "10")),
+        ("What is written on the sign left of the door?", ()),
+        ("What is under the bench?", ("a ball", "a dog")),
+        ("Is the cup to the left of the jug empty?", ()),
+        ("Is the man left of the van holding a ladder?", ("yes", "no")),
+        ("Is the arrow on the sign pointing left or right?", SIDES),
+        ("Which way is the horse facing?", SIDES),
+        ("Which hand holds the torch?", SIDES),
+        ("Is there a ladder?", ()),
+        ("Is this man's tie blue?", ()),
+        ("Where is the swan?", ()),
+        ("Welche Farbe hat der Schirm?", ()),
+        ("伞是什么颜色的", ()),
+    ],
+)
+def test_any_other_question_is_its_own_target(text, options):
+    assert named(text, options) == (Target(text),)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "What is the weather like?",
+        "describe this",
+        "Describe the image in detail.",
+        "What's going on here?",
+        "Is it raining?",
+        "Was this photo taken in winter?",
+        "Is this a painting or a photograph?",
+        "What time of day is it?",
+        "Where was this taken?",
+        "What kind of place is this?",
+        "What is the dominant colour of the picture?",
+    ],
+)
+def test_a_question_about_the_whole_picture_has_no_target(text):
+    assert Name().run(Question(text))[1] == "whole"
+
+
+@pytest.mark.parametrize(
+    ("option", "place"),
+    [
+        ("below and to the left", (-1, 1)),
+        ("On its right-hand side", (1, 0)),
+        ("The vase is above the clock", (0, -1)),
+        ("The clock is to the left of the vase", (1, 0)),
+        ("behind the clock", None),
+        ("on the top shelf", None),
+    ],
+)
+def test_an_option_states_a_place(option, place):
+    assert stated_place(option, ("vase", "clock")) == place
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("What colour is the van at the far left?", (-1, 0)),
+        ("In the top right corner of the image, what hangs there?", (1, -1)),
+        ("What is on the left of the van?", None),
+        ("What is on the top shelf?", None),
+    ],
+)
+def test_only_a_place_in_the_frame_guides_the_search(text, place):
+    assert place_in_frame(text) == place
+
+
+def test_numbers_and_directions_are_put_in_words():
+    assert list(map(number_in, ["3", "Three dogs", "none", "3 or 4", "many"])) == [3, 3, 0, None, None]
+    assert [describe(way) for way in ((9, 1), (-5, 5), (0, -2))] == ["to the right", "below and to the left", "above"]
+
+
+PIECES = "is the a left or right of which side how many , ? and relative to above further cup it this : ' - between"
+
+
+@given(st.lists(st.sampled_from(PIECES.split())).map(" ".join) | st.text(), st.sampled_from([(), SIDES, ("yes", "")]))
+def test_any_text_gives_targets_with_names(text, options):
+    assert all(target.phrase for target in named(text, options))
