@@ -22,7 +22,7 @@ nodes:
       Question: {question}
       Is the object asked about visible in this image? Answer Yes or No.
     thing_prompt: Is there a {target} in this image? Answer Yes or No.
-  gate:      {threshold: 0.55, floor: 0.45, order: best-first, runners_up: 2, next: {answer: done}}
+  gate:      {floor: 0.4, order: best-first, runners_up: 2, next: {answer: done}}
   backtrack: {next: {exhausted: done}}
 
   # A counted target.
@@ -32,7 +32,8 @@ nodes:
   # Each of these gives the kind of answer that it can, and Answer gives the rest.
   tally:     {op: Tally, next: compare}
   compare:   {op: Compare, next: vote}
-  vote:      {op: Vote, next: answer}
+  vote:      {op: Vote, next: verify}
+  verify:    {op: Verify, next: answer}
   answer:    {state_places: true}
 
   # A question about the whole picture is answered as the plain model would.

@@ -44,9 +44,14 @@ class Compare(Operator):
         return Ballot(tuple(-np.inf if way is None else float(fit) for way, fit in zip(stated, fits, strict=True)))
 
     def _furthest(self, question: Question, relation: Relation, places: list[Box]) -> Ballot:
-        if not relation.asked:
+        centres = np.array([box.centre for box in places])
+        if relation.nearness:
+            merits = -relation.nearness * np.linalg.norm(centres[:-1] - centres[-1], axis=1)
+        elif relation.asked:
+            merits = centres @ relation.asked
+        else:
             return Ballot()
-        winner = relation.things[int(np.argmax(np.array([box.centre for box in places]) @ relation.asked))]
+        winner = relation.things[int(merits.argmax())]
         own = set(words(winner)) - GRAMMAR
         rivals = {word for thing in relation.things if thing != winner for word in words(thing)} - GRAMMAR
         fits = [len(own & set(words(option))) - len(rivals & set(words(option))) for option in question.options]

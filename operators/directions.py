@@ -22,6 +22,7 @@ _OPEN_CONNECTORS = (
 )
 _STATED_CONNECTOR = rf"{_TO}{_WAY} (?:of|than)|above|below|under|underneath|beneath"
 _POSITION_OF = re.compile(r"(?i)\b(?:position|location|place) of\b")
+_DISTANCE = re.compile(r"(?i)\b(?:(?P<near>(?:clos|near)e(?:r|st))|f[au]rthe(?:r|st))\b(?P<landmark>.*)")
 _IN_THE_FRAME = re.compile(
     rf"(?i)\b(?:on|at|in|near) the ((?:(?:far|very|top|bottom|upper|lower|left|right)\b[ -]?)+)(?:hand )?"
     rf"(?:side |edge |corner )?(?:of the (?:{'|'.join(FRAME)})\b|(?=[,.?!]|$|(?:is|are|has|have|reads?|says?)\b))"
@@ -37,6 +38,8 @@ class Relation:
     asked: Heading | None = None
     """The direction that a yes-or-no question claims, or in which the rivals are compared."""
     rivals: bool = False
+    nearness: int = 0
+    """1 or -1 if the rivals are compared by how near to, or far from, the last thing they are."""
     connector: str = ""
     """The words between subject and reference."""
 
@@ -134,7 +137,13 @@ def _rivals(question: str, options: Sequence[str]) -> Relation | None:
     plain = said <= LOCATING | {"object", "item", "thing", "following", "two"}
     if not said & {"which", "who"} or said & {"side", "direction"} or not (plain or said & DEGREES):
         return None
+    distance = _DISTANCE.search(asked)
+    landmarks = _names(distance["landmark"]) if distance else []
     names = [name for part in re.split(r"(?i),|\bor\b", ",".join(listed)) if (name := trimmed(part))]
-    if len(names) < 2 and plain:
+    if len(names) < 2 and (plain or landmarks):
         names = list(map(trimmed, options))
-    return Relation(tuple(names), heading(asked), rivals=True) if len(names) > 1 and all(names) else None
+    if len(names) < 2 or not all(names):
+        return None
+    if distance and landmarks:
+        return Relation((*names, landmarks[0]), rivals=True, nearness=1 if distance["near"] else -1)
+    return Relation(tuple(names), heading(asked), rivals=True)

@@ -32,6 +32,7 @@ GRAMMAR = DETERMINERS | ASKING | AUXILIARIES | PREPOSITIONS | FRAME | _SMALL_WOR
 
 PROPERTIES = _class("colour color colours colors shade shape material pattern kind type sort position location side")
 """What is asked of a thing, rather than the thing."""
+WRITING = _class("name brand number numbers digits word words letter letters text")
 SETTING = _class(
     """weather season climate time day night daytime nighttime year era place city country town region area setting
     environment landscape scenery surroundings mood atmosphere feeling style genre theme subject topic lighting

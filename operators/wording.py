@@ -1,8 +1,9 @@
 """What a question's grammar says about the things that it names, and whether it counts them."""
 
 import re
+from itertools import takewhile
 
-from .english import ASKING, DETERMINERS, GRAMMAR, NUMBERS, PROPERTIES, SETTING, words
+from .english import ASKING, DETERMINERS, GRAMMAR, LOCATING, NUMBERS, PROPERTIES, SETTING, WRITING, words
 
 _CLAUSE_END = re.compile(r"(?i)[,;:?!]|\.(?:\s|$)|\s[-\u2013\u2014]\s|\b(?:is|are|was|were|does|do|did|can|would)\b")
 _COUNTING = re.compile(r"(?i)\b(?:how many|count|(?:number|amount|quantity) of(?! (?:the|that|this|an?)\b))\b")
@@ -17,6 +18,14 @@ def trimmed(text: str) -> str:
     """`text` from its first naming word to its last."""
     naming = [match for match in re.finditer(r"\S+", text) if not set(words(match[0])) <= GRAMMAR]
     return text[naming[0].start() : naming[-1].end()].strip("?.,:;!") if naming else ""
+
+
+def pointed_out(question: str) -> list[str]:
+    """The things that it introduces with "the", "a" or the like, in order, without the phrases that qualify them."""
+    said = words(question)
+    starts = (at + 1 for at, word in enumerate(said) if word in DETERMINERS)
+    runs = (list(takewhile(lambda word: word not in GRAMMAR, said[start:])) for start in starts)
+    return [" ".join(run) for run in runs if run and run[-1] not in PROPERTIES | WRITING | LOCATING]
 
 
 def is_about_the_whole(question: str) -> bool:

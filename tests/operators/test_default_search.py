@@ -92,6 +92,23 @@ def test_a_relation_is_measured_between_the_two_boxes(question, options, answer)
     assert found["blue square"].overlap(BLUE) > 0.9
 
 
+@pytest.mark.parametrize(("degree", "choice"), [("closest to", "B"), ("furthest from", "A")])
+def test_rivals_are_compared_by_their_distance_from_a_landmark(degree, choice):
+    image = squares(SIZE, {"red": RED, "blue": BLUE, "green": (1500, 400, 1630, 530)})
+    assert ask(image, f"Which of these is {degree} the green square?", ["red square", "blue square"]).choice == choice
+
+
+def test_a_view_of_the_right_sort_is_not_enough_for_confidence():
+    class SeesNoKite(ScriptedVlm):
+        def weigh(self, prompts):
+            said = super().weigh(prompts)
+            return [(0, 1) if "a red kite" in one.text else odds for one, odds in zip(prompts, said, strict=True)]
+
+    question = "What is on the red kite?"
+    assert not ask(PAIR, question, vlm=SeesNoKite()).confident
+    assert ask(PAIR, question, graph="ablations/default/no-verify", vlm=SeesNoKite()).confident
+
+
 def test_one_thing_is_placed_in_the_frame():
     assert ask(PAIR, "Where is the red square?", ["top left", "centre", "bottom right"]).choice == "C"
 

@@ -37,6 +37,8 @@ def named(text, options=()):
         ("Which is higher up: the nest or the drone?", (), ["nest", "drone"]),
         ("Which of these is furthest right?", ("the van", "the oak", "the hut"), ["van", "oak", "hut"]),
         ("Which is closer to the camera, the van or the oak?", (), ["van", "oak"]),
+        ("Which is nearer to the well, the van or the oak?", (), ["van", "oak", "well"]),
+        ("Which is nearer the top of the photo, the van or the oak?", (), ["van", "oak"]),
         ("Is the swan on the left or right side of the image?", SIDES, ["swan"]),
         ("Where is the swan?", ("top left", "centre", "bottom right"), ["swan"]),
     ],

@@ -1,4 +1,4 @@
 # Without Vote: Answer reads the best view, once.
 extends: ../../default.yaml
 nodes:
-  compare: {next: answer}
+  compare: {next: verify}

@@ -1,0 +1,4 @@
+# Without Verify: Gate alone says whether an answer is confident.
+extends: ../../default.yaml
+nodes:
+  vote: {next: answer}
