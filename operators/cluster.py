@@ -1,12 +1,20 @@
 """Equation 2: K-Means over the entities."""
 
+from functools import cache
 from importlib import import_module
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from threadpoolctl import ThreadpoolController
 
 from heeflow import Clusters, Count, Embeddings, Entities, Focus, Operator, Share
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import_module("sklearn.cluster")
+    return ThreadpoolController()
 
 
 class Cluster(Operator):
@@ -20,7 +28,7 @@ class Cluster(Operator):
     """Seeds K-Means."""
 
     def prepare(self) -> None:
-        import_module("sklearn.cluster")
+        _thread_pools()
 
     def run(self, focus: Focus, found: Entities, embeddings: Embeddings) -> Clusters:
         from sklearn.cluster import KMeans
@@ -33,6 +41,8 @@ class Cluster(Operator):
         # Rounding keeps K-Means from being asked to tell apart points that are the same but for noise.
         points = points.round(5)
         k = min(self.k, len(np.unique(points, axis=0)))
-        labels = KMeans(k, n_init=4, random_state=self.seed).fit_predict(points).tolist()
+        # A second OpenMP team makes torch's sleep between operations, which nearly doubles every later look.
+        with _thread_pools().limit(limits=1, user_api="openmp"):
+            labels = KMeans(k, n_init=4, random_state=self.seed).fit_predict(points).tolist()
         members = list(zip(entities, labels, strict=True))
         return Clusters(tuple(tuple(one for one, its in members if its == label) for label in dict.fromkeys(labels)))

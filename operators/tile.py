@@ -19,7 +19,7 @@ class Tile(Operator):
     """A tile's side is the square root of the scene's area, divided by this."""
     across_below: Across = 1.7
     """The same for a focus below the whole scene."""
-    overviews: tuple[Annotated[float, Field(gt=0, le=32)], ...] = (0.1, 2)
+    overviews: tuple[Annotated[float, Field(gt=0, le=32)], ...] = (0.1, 1.8)
     """For large targets, coarser grids over the whole scene, each given as `across` is. Under 1, it is one view."""
     overlap: Annotated[float, Field(ge=0, le=0.75)] = 0.15
     """The least share of its side that a tile has in common with each neighbour."""

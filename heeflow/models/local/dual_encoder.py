@@ -12,6 +12,7 @@ from heeflow.vision.view import Shot
 
 
 class DualEncoder(TorchModel, EncoderModel):
+    cpu_batch_tokens = 800
     side: int
     """Every view is padded to a square of this side."""
     patches: int

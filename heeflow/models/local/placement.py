@@ -68,6 +68,8 @@ class TorchModel(Model):
     """What the models of all three roles share."""
 
     device: str
+    cpu_batch_tokens = 0
+    """A CPU gains from a batch only where one request is too small to fill its matrix kernels."""
 
     def __init__(self, backend: LocalBackend, device: str, revision: str | None = None) -> None:
         self.name, self.revision, self.plain, self.device = backend.name, revision, backend.plain, device
@@ -75,9 +77,9 @@ class TorchModel(Model):
         self.tuned_for_cpu = device == "cpu" and not self.plain
         self.int8 = self.tuned_for_cpu and backend.precision in ("auto", "int8") and cpu_has_int8()
         if not self.plain:
-            # A CPU gains nothing from a batch. On a card, one batch is prepared while the other runs.
-            fitting = min(gpu_memory(device) // _CARD_BYTES_PER_TOKEN, _MOST_BATCH_TOKENS)
+            fitting = min(gpu_memory(device) // _CARD_BYTES_PER_TOKEN, _MOST_BATCH_TOKENS) or self.cpu_batch_tokens
             self.batch_tokens = fitting if backend.batch_tokens is None else backend.batch_tokens
+            # On a card, one batch is prepared while the other runs.
             self.concurrency = 1 if device == "cpu" else 2
         self._turn = _TURNS[device]
 
