@@ -1,9 +1,11 @@
 """A search as the JSON that the viewer reads: whole for a report, or piece by piece while it runs."""
 
+import threading
 from collections import Counter
 from pathlib import PurePath
 from typing import Any
 
+from cachetools import LRUCache, cached
 from pydantic_core import to_json
 
 from heeflow.report.embedding import embed, shrunk
@@ -33,7 +35,9 @@ def search_data(result: Result, budget: int) -> Json:
         "events": [packer.pack(event) for event in trace.events],
         "outcome": outcome_data(result, int(budget * _EVIDENCE_SHARE)),
     }
-    left = max(budget - len(to_json(data)), int(budget * _LEAST_BACKDROP_SHARE))
+    # In whole steps, so that the questions on one image mostly share a backdrop.
+    step = max(1, int(budget * _LEAST_BACKDROP_SHARE))
+    left = max(1, (budget - len(to_json(data))) // step) * step
     return {**data, "picture": picture_data(picture, left)}
 
 
@@ -42,6 +46,7 @@ def looks_of(event: Event) -> list[Call]:
     return [call for call in event.calls if call.role == "vlm"]
 
 
+@cached(LRUCache(8), key=lambda picture, budget: (picture.key, budget), lock=threading.Lock())
 def picture_data(picture: Picture, budget: int) -> Json:
     """The whole picture, reduced."""
     src, _ = embed(Shot(picture, View(picture.box)), shrunk(picture.box.size, _BACKDROP_SIDE), budget)
