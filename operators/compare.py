@@ -39,7 +39,7 @@ class Compare(Operator):
             fits = ways @ offset / np.maximum(1, np.linalg.norm(ways, axis=1))
         # An option such as "behind it" is for the VLM to judge. A benchmark's "not in the image" is passed over.
         others = [option for option, way in zip(question.options, stated, strict=True) if way is None]
-        if any(not {"not", "no", "none", "cannot"} & set(words(option)) for option in others):
+        if not any(stated) or any(not {"not", "no", "none", "cannot"} & set(words(option)) for option in others):
             return Ballot()
         return Ballot(tuple(-np.inf if way is None else float(fit) for way, fit in zip(stated, fits, strict=True)))
 

@@ -21,6 +21,9 @@ _OPEN_CONNECTORS = (
     r"(?:which|what) (?:side of|direction (?:from|of))|(?:relative positions?|relation(?:ship)?) (?:of|between)",
 )
 _STATED_CONNECTOR = rf"{_TO}{_WAY} (?:of|than)|above|below|under|underneath|beneath"
+_COMPARED = rf"(?P<way>{_TO}{_WAY}(?: (?:in|of) the \w+)?)"
+_RIVALS_FIRST = re.compile(rf"(?i)(?:is|are) (?P<rivals>the .+ or the .+?) {_COMPARED}\W*")
+_RIVALS_LAST = re.compile(rf"(?i)which (?:one )?is {_COMPARED} (?P<rivals>the .+ or the .+)")
 _POSITION_OF = re.compile(r"(?i)\b(?:position|location|place) of\b")
 _DISTANCE = re.compile(r"(?i)\b(?:(?P<near>(?:clos|near)e(?:r|st))|f[au]rthe(?:r|st))\b(?P<landmark>.*)")
 _IN_THE_FRAME = re.compile(
@@ -132,15 +135,22 @@ def _claims_a_direction(question: str, options: Sequence[str], found: Relation) 
 
 def _rivals(question: str, options: Sequence[str]) -> Relation | None:
     """As in "Which is further left, A or B?"."""
-    asked, *listed = re.split(r"[,:?]|\s[-\u2013\u2014]\s", question)
+    match = _RIVALS_FIRST.fullmatch(question) or _RIVALS_LAST.fullmatch(question)
+    if match and _names(re.split(r"(?i) or ", match["rivals"])[-1]):
+        question = f"which is {match['way']}, {match['rivals']}"
+    parts = re.split(r"[,:?]|\s[-\u2013\u2014]\s", question)
+    asked = next((part for part in parts if {"which", "who"}.intersection(words(part))), "")
     said = set(words(asked))
     plain = said <= LOCATING | {"object", "item", "thing", "following", "two"}
-    if not said & {"which", "who"} or said & {"side", "direction"} or not (plain or said & DEGREES):
+    if not asked or said & {"side", "direction"} or not (plain or said & DEGREES):
         return None
     distance = _DISTANCE.search(asked)
     landmarks = _names(distance["landmark"]) if distance else []
-    names = [name for part in re.split(r"(?i),|\bor\b", ",".join(listed)) if (name := trimmed(part))]
-    if len(names) < 2 and (plain or landmarks):
+    listed = ",".join(part for part in parts if part != asked)
+    pieces = re.split(r"(?i)\bor\b" if "or" in words(listed) else r"(?i)\band(?= the\b)", listed)
+    names = [name for piece in pieces for name in _names(piece)] if len(pieces) > 1 else []
+    # Without a comparative, as in "Which thing is on the left?", the options need not all be in the picture.
+    if len(names) < 2 and (plain or landmarks) and any(word.endswith(("er", "est", "most")) for word in said):
         names = list(map(trimmed, options))
     if len(names) < 2 or not all(names):
         return None

@@ -7,6 +7,9 @@ from heeflow import Operator, Question, Target, Targets
 from .directions import relation_in
 from .wording import counted, is_about_the_whole, number_in
 
+# If every option is larger, the number is more likely printed somewhere.
+_MOST_COUNTED = 20
+
 
 class Name(Operator):
     """Reads the targets off an English question's grammar. Any other question is itself the one target."""
@@ -19,7 +22,8 @@ class Name(Operator):
     def run(self, question: Question) -> tuple[Targets, Literal["things", "whole"]]:
         numbers = [number_in(option) for option in question.options]
         # A benchmark may add an option such as "The image does not feature the object".
-        if self.counts and numbers.count(None) <= (len(numbers) > 2) and (name := counted(question.text)):
+        countable = numbers.count(None) <= (len(numbers) > 2) and min(filter(None, numbers), default=0) <= _MOST_COUNTED
+        if self.counts and countable and (name := counted(question.text)):
             return Targets((Target(name, every=True),)), "things"
         if self.relations and (relation := relation_in(question.text, question.options)):
             return Targets(tuple(map(Target, relation.things))), "things"

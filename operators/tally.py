@@ -11,7 +11,9 @@ class Tally(Operator):
     def run(self, question: Question, named: Targets, evidence: Evidence, ballot: Ballot | None) -> Ballot:
         if ballot or not any(target.every for target in named.targets):
             return ballot or Ballot()
-        count = len(evidence.regions)
+        count, numbers = len(evidence.regions), list(map(number_in, question.options))
+        if count == 1 and numbers and count not in numbers:
+            return Ballot()  # One view may hold them all, so the VLM counts in it.
         # Instances are missed more often than invented, so a tie goes to the larger number.
-        misses = [abs(n - count - 0.1) if (n := number_in(one)) is not None else 1e9 for one in question.options]
+        misses = [1e9 if number is None else abs(number - count - 0.1) for number in numbers]
         return Ballot(tuple(-miss for miss in misses), str(count))

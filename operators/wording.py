@@ -3,11 +3,21 @@
 import re
 from itertools import takewhile
 
-from .english import ASKING, DETERMINERS, GRAMMAR, LOCATING, NUMBERS, PROPERTIES, SETTING, WRITING, words
+from .english import DETERMINERS, GRAMMAR, LOCATING, NUMBERS, PROPERTIES, SETTING, WRITING, words
 
 _CLAUSE_END = re.compile(r"(?i)[,;:?!]|\.(?:\s|$)|\s[-\u2013\u2014]\s|\b(?:is|are|was|were|does|do|did|can|would)\b")
-_COUNTING = re.compile(r"(?i)\b(?:how many|count|(?:number|amount|quantity) of(?! (?:the|that|this|an?)\b))\b")
-_NOT_COUNTABLE = re.compile(r"(?i)(?:minute|hour|day|year|mile|(?:kilo)?met(?:re|er)|point|calorie|time)s\b")
+_COUNTING = re.compile(
+    r"(?i)\bhow many\b|(?:^|(?<=[.,:] )|\b(?:you|please|to) )count\b"
+    r"|(?:^|\b(?:the|total|what) )(?:number|count|quantity) of (?!the |this |that )"
+    r"(?=.*(?:[^'s]s|people|men|children)\b)"
+)
+_READ_OFF = re.compile(
+    r"(?i)according to|\b(?:says?|states?|advertised)\b"
+    r"|many (?:minute|hour|day|year|mile|(?:kilo)?met(?:re|er)|point|calorie|time|dollar|euro)s\b"
+)
+_ABOUT_IT = re.compile(
+    r"^(?:is|was|does|did|has) (?:it|this|the (?:image|picture|photo|scene|weather|mood|lighting))\b|\b(?:is|was) this$"
+)
 
 
 def clauses(text: str) -> list[str]:
@@ -31,20 +41,19 @@ def pointed_out(question: str) -> list[str]:
 def is_about_the_whole(question: str) -> bool:
     """Whether it names nothing in the picture, as "Is it raining?" and "Describe this" do not."""
     said = words(question)
-    if said[1:2] in (["it"], ["this"]) and said[0] not in ASKING:
-        # What follows describes the picture, unless something in it is pointed out.
-        pointing = DETERMINERS - {"a", "an"} | {"of", "there"}
-        said = said[next((at for at, word in enumerate(said) if word in pointing or "'" in word), len(said)) :]
-    return set(said) <= GRAMMAR | PROPERTIES | SETTING
+    if set(said) <= GRAMMAR | PROPERTIES | SETTING:
+        return True
+    # What else is said describes the picture ("Is this a farm?"), unless it points something out with "the".
+    rest, about_it = _ABOUT_IT.subn("", " ".join(said))
+    return bool(about_it) and "'" not in rest and not any(f"the {thing}" in rest for thing in pointed_out(rest))
 
 
 def counted(question: str) -> str | None:
     """The things that the question counts, if it does. "How many minutes" asks for a number to be read instead."""
-    if not (match := _COUNTING.search(question)):
+    if not (match := _COUNTING.search(question)) or _READ_OFF.search(question):
         return None
     after = [name for part in clauses(question[match.end() :]) if (name := trimmed(part))]
-    name = " ".join(after) or trimmed(question[: match.start()])
-    return name if name and not _NOT_COUNTABLE.match(name) else None
+    return " ".join(after) or trimmed(question[: match.start()]) or None
 
 
 def number_in(option: str) -> int | None:
