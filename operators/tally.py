@@ -12,8 +12,6 @@ class Tally(Operator):
         if ballot or not any(target.every for target in named.targets):
             return ballot or Ballot()
         count, numbers = len(evidence.regions), list(map(number_in, question.options))
-        if count == 1 and numbers and count not in numbers:
-            return Ballot()  # One view may hold them all, so the VLM counts in it.
         # Instances are missed more often than invented, so a tie goes to the larger number.
         misses = [1e9 if number is None else abs(number - count - 0.1) for number in numbers]
         return Ballot(tuple(-miss for miss in misses), str(count))

@@ -75,7 +75,7 @@ def run(
 
     with progress.status("Loading models") as status:
         engine = Engine(checked, device, reuse_dir=reuse).load()
-        progress.print(_setup_line(engine), style="dim", markup=False)
+        progress.print(_setup_line(engine), style="dim", markup=False, soft_wrap=True)
 
         def show(event: Event) -> None:
             target = f" for {event.target}" if event.target else ""
@@ -185,6 +185,7 @@ def _print(result: Result, as_json: bool, with_name: bool) -> None:
     sure = "confident" if result.confident else "not confident: the search found no convincing evidence"
     console.print(f"  {sure} (score {result.score:.2f})", style="green" if result.confident else "yellow")
     for finding in result.findings:
-        console.print(f"  seen at {list(finding.box)}" + (f": {finding.target}" if finding.target else ""))
+        named = finding.target not in ("", result.question.strip())
+        console.print(f"  seen at {list(finding.box)}" + (f": {finding.target}" if named else ""))
     cost = f"{result.seconds:.1f} s, steps: {result.steps}, VLM calls: {result.calls['vlm']}"
     console.print(f"  {result.image_size[0]}x{result.image_size[1]} image, {cost}", style="dim")

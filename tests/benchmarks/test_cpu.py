@@ -45,10 +45,10 @@ def test_one_look(benchmark, questions, role, plain):
 @WAYS
 @pytest.mark.parametrize("graph", ["paper", "baselines/zoomeye"])
 def test_a_graph_against_the_plain_loop(benchmark, questions, graph, plain):
-    benchmark.group = f"{graph}, five steps"
-    edits, uncached = {"max_steps": 5} | (PLAIN if plain else {}), {"cache_bytes": 0} if plain else {}
+    benchmark.group = f"{graph}, four steps"
+    edits, uncached = {"max_steps": 4} | (PLAIN if plain else {}), {"cache_bytes": 0} if plain else {}
     with heeflow.load(graph, "cpu", edits, device="cpu", **uncached) as searcher:
-        time_searches(benchmark, searcher, questions)
+        time_searches(benchmark, searcher, questions[:3])
 
 
 @WAYS
