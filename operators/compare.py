@@ -5,7 +5,8 @@ import numpy as np
 from heeflow import Ballot, Box, Evidence, Operator, Question, Scene
 
 from .directions import Relation, describe, relation_in, stated_place
-from .english import DIRECTIONS, GRAMMAR, words
+from .english import DIRECTIONS, GRAMMAR, PLACING, words
+from .wording import is_a_refusal
 
 
 class Compare(Operator):
@@ -22,13 +23,12 @@ class Compare(Operator):
         frame = scene.root.box
         offset = np.subtract(places[0].centre, (*places, frame)[1].centre)
         if relation.asked:
-            said = (
-                "yes"
-                if all(step * part > 0 for step, part in zip(relation.asked, offset, strict=True) if step)
-                else "no"
-            )
+            holds = all(step * part > 0 for step, part in zip(relation.asked, offset, strict=True) if step)
+            said = "yes" if holds else "no"
             return Ballot(tuple(float(words(option)[0] == said) for option in question.options), said.capitalize())
         if not question.options:
+            if not {"side", "direction", *PLACING, *DIRECTIONS}.intersection(words(question.text)):
+                return Ballot()  # As for "How big is A compared to B?"
             axes = {DIRECTIONS[word].index(0) for word in words(relation.connector) if word in DIRECTIONS}
             return Ballot(text=describe(offset * [axis not in axes or len(axes) == 2 for axis in (0, 1)]))
         stated = [stated_place(option, relation.things) for option in question.options]
@@ -39,7 +39,7 @@ class Compare(Operator):
             fits = ways @ offset / np.maximum(1, np.linalg.norm(ways, axis=1))
         # An option such as "behind it" is for the VLM to judge. A benchmark's "not in the image" is passed over.
         others = [option for option, way in zip(question.options, stated, strict=True) if way is None]
-        if not any(stated) or any(not {"not", "no", "none", "cannot"} & set(words(option)) for option in others):
+        if not any(stated) or not all(map(is_a_refusal, others)):
             return Ballot()
         return Ballot(tuple(-np.inf if way is None else float(fit) for way, fit in zip(stated, fits, strict=True)))
 

@@ -4,16 +4,29 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
-from .english import AUXILIARIES, DEGREES, DETERMINERS, DIRECTIONS, FRAME, LOCATING, MIDDLE, STATES, TURNED, words
-from .wording import clauses, trimmed
+from .english import (
+    DEGREES,
+    DIRECTIONS,
+    FRAME,
+    ING_NOUNS,
+    LOCATING,
+    MIDDLE,
+    NEGATIONS,
+    PLACING,
+    PROPERTIES,
+    STATES,
+    TURNED,
+    words,
+)
+from .wording import clauses, is_a_refusal, trimmed
 
 Heading = tuple[int, int]
 """A direction in the picture: -1, 0 or 1 across, and down."""
 
 _HALF_AN_EIGHTH = math.tan(math.pi / 8)
-_WAY = rf"(?:{'|'.join(DIRECTIONS)})(?:[- ]hand)?(?: up| down)?(?: side| half)?"
+_DIAGONAL = r"(?:(?:top|bottom|upper|lower)[- ]|(?:above|below) and (?:to |on )?(?:the )?)?"
+_WAY = rf"{_DIAGONAL}(?:{'|'.join(DIRECTIONS)})(?:[- ]hand)?(?: up| down)?(?: side| half)?"
 _TO = r"(?:(?:on|to|at|in|towards?|further|farther|more) )*(?:the )?"
 _OPEN_CONNECTORS = (
     r"(?:relative|compared|in relation|in comparison|with respect|with regard) (?:to|with)|versus",
@@ -82,23 +95,32 @@ def stated_place(option: str, things: Sequence[str]) -> Heading | None:
 def relation_in(question: str, options: Sequence[str]) -> Relation | None:
     """The relation that the question asks about, if it does."""
     relation = _rivals(question, options) or _subject_and_reference(question, options)
-    if not relation or TURNED.intersection(words(relation.things[0])[-1:]):
+    said = words(question)
+    if not relation or NEGATIONS.intersection(said) or TURNED.intersection(words(relation.things[0])[-1:]):
         return None
-    return relation
+    if all(thing[:1].isdigit() for thing in relation.things[1:]) and len(relation.things) > 1:
+        return None  # As in "Is the price below 10 euros?"
+    # Alone, a direction may be a hand, a way to turn or a word on a sign: "on the left" and "where" are places.
+    placed = PLACING.intersection(said) or re.match(r"(?i)(?:on|to|at|in|which|what)\b", relation.connector)
+    return relation if len(relation.things) > 1 or placed else None
 
 
 def _subject_and_reference(question: str, options: Sequence[str]) -> Relation | None:
     for connector in _OPEN_CONNECTORS:
         if found := _split(question, connector):
-            return replace(found, asked=None)
+            # "Which side of the van is damaged?" names no second thing.
+            bare = "side of" in found.connector.lower() and not re.search(
+                r"(?i)\b(?:is|are|does|do) (?:the|an?) ", question
+            )
+            return None if bare and "or" not in words(found.connector) else replace(found, asked=None)
     found = _split(question, _STATED_CONNECTOR)
     if found and _claims_a_direction(question, options, found):
         return found
     things = _names(question)
-    if options and things and all(stated_place(option, things[-1:]) for option in options):
+    places = [option for option in options if not is_a_refusal(option)]
+    if places and things and all(stated_place(option, things[-1:]) for option in places):
         found = _split(question, r"from|(?:with|in) reference to|against")
-        if found or {"where", "position", "located", "location", *FRAME}.intersection(words(question)):
-            return Relation(found.things if found else (things[-1],))
+        return Relation(found.things if found else (things[-1],))
     return None
 
 
@@ -125,12 +147,11 @@ def _names(text: str) -> list[str]:
 def _claims_a_direction(question: str, options: Sequence[str], found: Relation) -> bool:
     """Tells "Is the cup left of the jug?" from "Is the cup left of the jug red?" and "... holding a spoon?"."""
     said = words(question)
-    ending = words(found.things[-1])
-    acts = any(word.endswith("ing") and then in DETERMINERS for word, then in pairwise(ending))
+    ending = words(found.things[-1])[1:]
+    claims_more = any(word in ("a", "an") or (word.endswith("ing") and word not in ING_NOUNS) for word in ending)
     yes_or_no = all(words(option)[:1] in (["yes"], ["no"]) for option in options)
-    return (
-        said[0] in AUXILIARIES and not {"there", "or"} & set(said) and yes_or_no and not acts and said[-1] not in STATES
-    )
+    plain = said[0] in ("is", "are", "was", "were") and not {"there", "or"} & set(said)
+    return plain and yes_or_no and not claims_more and said[-1] not in STATES
 
 
 def _rivals(question: str, options: Sequence[str]) -> Relation | None:
@@ -142,7 +163,7 @@ def _rivals(question: str, options: Sequence[str]) -> Relation | None:
     asked = next((part for part in parts if {"which", "who"}.intersection(words(part))), "")
     said = set(words(asked))
     plain = said <= LOCATING | {"object", "item", "thing", "following", "two"}
-    if not asked or said & {"side", "direction"} or not (plain or said & DEGREES):
+    if not asked or said & (PROPERTIES | {"direction"}) or not (plain or said & DEGREES):
         return None
     distance = _DISTANCE.search(asked)
     landmarks = _names(distance["landmark"]) if distance else []

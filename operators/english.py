@@ -52,14 +52,21 @@ DIRECTIONS = {
     **dict.fromkeys(words("below under beneath underneath bottom down lower lowest south"), (0, 1)),
 }
 """In the picture's own axes."""
-TURNED = _class("facing faces face pointing points point heading looking turning turned moving going leaning tilted")
+TURNED = _class(
+    """facing faces face pointing points point heading looking turning turned moving going leaning tilted
+    driving walking running riding flying swimming sailing travelling traveling"""
+)
 """Before a direction, these ask how a thing is turned rather than where it is."""
+ING_NOUNS = _class("building painting ceiling railing awning crossing drawing ring string swing wing")
+NEGATIONS = _class("not isn't aren't doesn't don't cannot without")
+PLACING = _class("where where's position positions positioned located location spatial")
+"""These ask for a place."""
 MIDDLE = _class("centre center middle central")
 DEGREES = _class("further farther furthest farthest more closer closest nearer nearest")
 LOCATING = GRAMMAR | MIDDLE | DEGREES | {*DIRECTIONS}
 LOCATING |= _class(
     """side hand corner edge half part portion straight level same height position direction relative relation
-    spatial relationship slightly diagonally toward towards way far perspective"""
+    spatial relationship slightly diagonally toward towards way far area perspective"""
 )
 """All that a statement of direction is made of."""
 

@@ -21,8 +21,7 @@ class Name(Operator):
 
     def run(self, question: Question) -> tuple[Targets, Literal["things", "whole"]]:
         numbers = [number_in(option) for option in question.options]
-        # A benchmark may add an option such as "The image does not feature the object".
-        countable = numbers.count(None) <= (len(numbers) > 2) and min(filter(None, numbers), default=0) <= _MOST_COUNTED
+        countable = None not in numbers and min(filter(None, numbers), default=0) <= _MOST_COUNTED
         if self.counts and countable and (name := counted(question.text)):
             return Targets((Target(name, every=True),)), "things"
         if self.relations and (relation := relation_in(question.text, question.options)):

@@ -11,7 +11,6 @@ class Tally(Operator):
     def run(self, question: Question, named: Targets, evidence: Evidence, ballot: Ballot | None) -> Ballot:
         if ballot or not any(target.every for target in named.targets):
             return ballot or Ballot()
-        count, numbers = len(evidence.regions), list(map(number_in, question.options))
+        count, numbers = len(evidence.regions), [number_in(option) or 0 for option in question.options]
         # Instances are missed more often than invented, so a tie goes to the larger number.
-        misses = [1e9 if number is None else abs(number - count - 0.1) for number in numbers]
-        return Ballot(tuple(-miss for miss in misses), str(count))
+        return Ballot(tuple(-abs(number - count - 0.1) for number in numbers), str(count))

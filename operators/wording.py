@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from .english import DETERMINERS, GRAMMAR, LOCATING, NUMBERS, PROPERTIES, SETTING, WRITING, words
+from .english import DETERMINERS, GRAMMAR, LOCATING, NEGATIONS, NUMBERS, PROPERTIES, SETTING, WRITING, words
 
 _CLAUSE_END = re.compile(r"(?i)[,;:?!]|\.(?:\s|$)|\s[-\u2013\u2014]\s|\b(?:is|are|was|were|does|do|did|can|would)\b")
 _COUNTING = re.compile(
@@ -12,11 +12,12 @@ _COUNTING = re.compile(
     r"(?=.*(?:[^'s]s|people|men|children)\b)"
 )
 _READ_OFF = re.compile(
-    r"(?i)according to|\b(?:says?|states?|advertised)\b"
-    r"|many (?:minute|hour|day|year|mile|(?:kilo)?met(?:re|er)|point|calorie|time|dollar|euro)s\b"
+    r"(?i)according to|\b(?:says?|states?|advertised|does|did|were|than|different|kinds|types|not|without)\b|n't\b"
+    r"|many (?:second|minute|hour|day|year|mile|(?:kilo)?met(?:re|er)|point|calorie|time|dollar|euro)s\b"
 )
 _ABOUT_IT = re.compile(
-    r"^(?:is|was|does|did|has) (?:it|this|the (?:image|picture|photo|scene|weather|mood|lighting))\b|\b(?:is|was) this$"
+    r"^(?:is|was) (?:it|this(?= an? | \w+$| in | at | taken )|(?:the|this) (?:image|picture|photo|scene|weather))\b"
+    r"|^does (?:it|this) look\b|\b(?:is|was) this$"
 )
 
 
@@ -41,6 +42,8 @@ def pointed_out(question: str) -> list[str]:
 def is_about_the_whole(question: str) -> bool:
     """Whether it names nothing in the picture, as "Is it raining?" and "Describe this" do not."""
     said = words(question)
+    if {"written", "printed", "say", "says", "read"}.intersection(said):
+        return False
     if set(said) <= GRAMMAR | PROPERTIES | SETTING:
         return True
     # What else is said describes the picture ("Is this a farm?"), unless it points something out with "the".
@@ -56,9 +59,18 @@ def counted(question: str) -> str | None:
     return " ".join(after) or trimmed(question[: match.start()]) or None
 
 
+def is_a_refusal(option: str) -> bool:
+    """As benchmarks' "The image does not feature the object" is."""
+    return bool((NEGATIONS | {"no", "none"}).intersection(words(option)))
+
+
 def number_in(option: str) -> int | None:
-    """The count that an option states."""
-    said = ["0" if word in ("none", "no") else word for word in words(option)]
+    """The one exact count that an option states."""
+    if is_a_refusal(option):
+        return 0
+    said = words(option)
+    if {"than", "least", "most", "more", "over", "under"}.intersection(said):
+        return None
     numbers = [NUMBERS.index(word) for word in said if word in NUMBERS]
     numbers += [int(word) for word in said if word.isdecimal() and len(word) < 6]
     return numbers[0] if len(numbers) == 1 else None

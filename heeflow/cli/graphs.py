@@ -46,6 +46,7 @@ def draw(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE", help="A .svg, .dot, .mmd or .md file to write.")
     ] = None,
+    preset: PresetOption = None,
     overrides: SetOption = None,
     plugins: PluginOption = None,
 ) -> None:
@@ -53,7 +54,7 @@ def draw(
     suffix = out.suffix.lower().lstrip(".") if out else "mmd"
     if suffix not in (*_FORMATS, "md"):
         raise InputError(f"{out}: the name should end in .svg, .dot, .mmd or .md")
-    text = drawing.draw(load_graph(graph, None, overrides, plugins or ()), _FORMATS.get(suffix, "mermaid"))
+    text = drawing.draw(load_graph(graph, preset, overrides, plugins or ()), _FORMATS.get(suffix, "mermaid"))
     if out is None:
         print(text, end="")
         return

@@ -84,7 +84,7 @@ def _rows(graph: Graph) -> dict[str, int]:
     links.add_nodes_from(graph.nodes)
     order = list(nx.dfs_preorder_nodes(links, graph.start))
     order += [name for name in links if name not in order]
-    answering = list(nx.topological_sort(graph.flow.subgraph(graph.answering)))
+    answering = list(nx.lexicographical_topological_sort(graph.flow.subgraph(graph.answering), key=order.index))
     order.sort(key=lambda name: 2 + answering.index(name) if name in answering else name == DONE)
     return {name: row for row, name in enumerate(order)}
 

@@ -78,6 +78,8 @@ def test_a_stated_place_chooses_between_look_alikes():
             ["above", "top left", "below", "top right"],
             "top left",
         ),
+        ("Is the red square to the upper right of the blue square?", None, "No"),
+        ("Is the red square below and to the right of the blue square?", None, "Yes"),
         ("Is the red square above the blue square?", ["Yes", "No"], "No"),
         ("Is the red square to the right of the blue square?", None, "Yes"),
         ("Which is further left, the red square or the blue square?", ["red", "blue"], "blue"),
@@ -107,6 +109,10 @@ def test_a_view_of_the_right_sort_is_not_enough_for_confidence():
     question = "What is on the red kite?"
     assert not ask(PAIR, question, vlm=SeesNoKite()).confident
     assert ask(PAIR, question, graph="ablations/default/no-verify", vlm=SeesNoKite()).confident
+
+
+def test_a_comparison_of_size_is_not_answered_with_a_direction():
+    assert ask(PAIR, "How big is the red square compared to the blue square?").answer in ("red", "blue")
 
 
 def test_one_thing_is_placed_in_the_frame():
