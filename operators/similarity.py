@@ -1,6 +1,6 @@
 """Equation 6, first half: how alike the encoder finds a region and the question."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,6 +9,11 @@ from heeflow import Candidates, Encoder, Question, Scene, Target, fill
 from .scorer import Scorer
 
 Scale = Literal["probability", "cosine"]
+
+
+def sigmoid(logits: Any) -> Any:
+    """Written with tanh, which cannot overflow."""
+    return (1 + np.tanh(logits / 2)) / 2
 
 
 class Similarity(Scorer):
@@ -35,5 +40,5 @@ class Similarity(Scorer):
             if bias is None:
                 [neutral] = await encoder.embed_texts(["a photo"])
                 scores, bias = scores - images @ neutral, 0.0
-            scores = (1 + np.tanh((scores * encoder.logit_scale + bias) / 2)) / 2
+            scores = sigmoid(scores * encoder.logit_scale + bias)
         return candidates.updated(region.scored(**{self.name: s}) for region, s in zip(regions, scores, strict=True))

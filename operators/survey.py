@@ -10,6 +10,7 @@ from pydantic import Field
 from heeflow import Box, Candidates, Encoder, Operator, Parts, Question, Region, Scene, Slot, Target, Vector
 
 from .directions import Heading, place_in_frame
+from .similarity import sigmoid
 
 # A lift of this many nats is an even chance, and the odds double for every 1.4 more.
 _EVEN_LIFT = 8.0
@@ -41,7 +42,7 @@ class Probe(Slot):
 
 def lifted(region: Region, lift: float) -> Region:
     """The region with its lift, and with that as a similarity from 0 to 1."""
-    return region.scored(lift=lift, similarity=(1 + np.tanh((lift - _EVEN_LIFT) / _LIFT_PER_LOGIT / 2)) / 2)
+    return region.scored(lift=lift, similarity=sigmoid((lift - _EVEN_LIFT) / _LIFT_PER_LOGIT))
 
 
 class Survey(Operator):

@@ -17,20 +17,11 @@ from heeflow.models.services import dino_x
 from heeflow.testing import squares
 from heeflow.vision.box import Box
 from heeflow.vision.view import Shot, View
-from tests.models.mock_servers import DROP, STALL, MockDinoX, Reply, decode, dino_reply, whole
+from tests.models.mock_servers import DROP, STALL, Reply, decode, dino_reply, whole
 
 RED = Box(3000, 1600, 3400, 1900)
 IMAGE = squares((4000, 2400), {"red": RED})
 SMALL = Sweep(whole(squares((200, 100), {"red": (20, 20, 60, 60)})))
-
-
-@pytest.fixture
-def service(monkeypatch, tmp_path):
-    monkeypatch.setattr(dino_x, "PAUSE", 0.001)
-    monkeypatch.setattr(dino_x, "user_cache_path", lambda name: tmp_path / "cache")
-    monkeypatch.setenv(TOKEN_VARIABLE, MockDinoX.token)
-    with MockDinoX().running() as mock:
-        yield mock
 
 
 def load(service, **settings):

@@ -1,0 +1,15 @@
+import pytest
+
+from heeflow.models.backends.dino_x import TOKEN_VARIABLE
+from heeflow.models.services import dino_x
+from tests.models.mock_servers import MockDinoX
+
+
+@pytest.fixture
+def service(monkeypatch, tmp_path):
+    """A running mock of DINO-X, with its token set and a cache of its own."""
+    monkeypatch.setattr(dino_x, "PAUSE", 0.001)
+    monkeypatch.setattr(dino_x, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setenv(TOKEN_VARIABLE, MockDinoX.token)
+    with MockDinoX().running() as mock:
+        yield mock
